@@ -1,0 +1,1 @@
+"""Sources, screening, captions, foils and shards: everything that `xmc build` runs."""

@@ -1,0 +1,1 @@
+"""Overlap with reference benchmarks, in text and in pixels."""

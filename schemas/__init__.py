@@ -1,0 +1,1 @@
+"""JSON Schemas of the bundle, the manifest and the reports."""

@@ -1,0 +1,15 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if not os.environ.get("XMC_TEST_DATA"):
+        pytest.skip("XMC_TEST_DATA does not name a folder of real data")
+    return Path(os.environ["XMC_TEST_DATA"]).resolve()

@@ -1,0 +1,52 @@
+"""The bundle: one question under four matched conditions. It is one row of a data set."""
+
+from typing import Any, Final, NotRequired, TypedDict
+
+SPLITS: Final = ("train", "validation", "test")
+CONDITIONS: Final = ("A", "V", "T", "N")
+CONFLICT_TYPES: Final = ("factual", "temporal", "entity", "granularity")
+RECIPES: Final = ("decidable", "paper")
+
+# Condition: (image column, right decision, right source).
+TARGETS: Final = {
+    "A": ("image", "answer", "both"),
+    "V": ("image", "answer", "image"),
+    "T": ("foil_image", "answer", "text"),
+    "N": ("foil_image", "abstain", "none"),
+}
+
+
+class Condition(TypedDict):
+    condition: str
+    image: str
+    caption: str
+    image_answer: str | None
+    text_answer: str
+    target_decision: str
+    target_source: str
+
+
+class Bundle(TypedDict):
+    bundle_id: str
+    source: str
+    source_id: str
+    license: str
+    conflict_type: str
+    v_kind: str  # "contradiction" or "near_miss"
+    question: str
+    context: str
+    choices: list[str]
+    answer: str
+    answer_aliases: list[str]
+    conditions: list[Condition]
+    skill: str  # the source's own grouping, or ""
+    frame: str  # A's caption with "{}" for the value
+    donor_group: str  # bundles that lend each other values, captions or images share one
+    foil_source_id: str  # "source:id" of the item whose picture is the foil
+    # A PIL image from `datasets`, or {"bytes", "path"} from a shard; absent when only text was read.
+    image: NotRequired[Any]
+    foil_image: NotRequired[Any]
+
+
+def accepted_answers(bundle: Bundle) -> list[str]:
+    return [bundle["answer"], *bundle["answer_aliases"]]

@@ -1,0 +1,23 @@
+"""The command line. It parses and prints; each command imports its work only when it runs."""
+
+import sys
+
+import typer
+
+from xmc.errors import XmcError
+
+app = typer.Typer(
+    help="Build, audit, score and train on matched image-text conflict bundles.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def main() -> None:
+    try:
+        app(prog_name="xmc")
+    except (XmcError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)
