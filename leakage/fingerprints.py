@@ -1,0 +1,76 @@
+"""What is kept of a picture after its one decode: enough to find its copies and to check them on pixels."""
+
+from typing import NamedTuple
+
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+from PIL import Image
+
+from xmc.images import encode_jpeg, open_image
+
+GRID = 32
+# Drawings of one template differ in a digit or a letter, so they keep more pixels than photographs.
+_DRAWING_SIDE = 448
+_PHOTO_SIDE = 176
+_DECODED_SIDE = 224
+_FLAT_SHARE = 0.3  # of neighbouring pixels that are equal, above which a picture counts as a drawing
+_MARGIN_TOLERANCE = 24  # grey levels within one line of a margin
+_BLANK_RANGE = 6
+
+Box = tuple[float, float, float, float]
+
+
+class Fingerprint(NamedTuple):
+    digest: str  # of the file's bytes
+    # Boxes in the thumbnail: the whole picture, then its content if margins surround it. None if it is blank.
+    frames: tuple[Box, ...]
+    grids: bytes  # each frame in grey, GRID by GRID
+    thumbnail: bytes  # a JPEG
+
+
+def file_digest(data: bytes) -> str:
+    return xxhash.xxh3_128_hexdigest(data)
+
+
+def fingerprint(data: bytes) -> Fingerprint:
+    """Raises XmcError if the bytes are not a whole image."""
+    image = open_image(data, long_side=_DECODED_SIDE)
+    drawing = _is_drawing(image)
+    factor = -(-max(image.size) // (_DRAWING_SIDE if drawing else _PHOTO_SIDE))
+    whole = (0.0, 0.0, image.width / factor, image.height / factor)
+    if factor > 1:
+        image = image.reduce(factor)
+    grey = image.convert("L")
+    pixels = np.asarray(grey)
+    frames: tuple[Box, ...] = ()
+    if np.ptp(pixels) > _BLANK_RANGE:
+        content = _content_box(pixels)
+        frames = (whole,) if content is None else (whole, content)
+    grids = b"".join(grey.resize((GRID, GRID), Image.Resampling.BILINEAR, box).tobytes() for box in frames)
+    return Fingerprint(file_digest(data), frames, grids, encode_jpeg(image, 88 if drawing else 80))
+
+
+def _is_drawing(image: Image.Image) -> bool:
+    rows = image.resize((image.width, min(image.height, 24)), Image.Resampling.NEAREST)
+    pixels = np.asarray(rows.convert("L"))
+    return np.count_nonzero(pixels[:, 1:] == pixels[:, :-1]) > _FLAT_SHARE * pixels.size
+
+
+def _content_box(pixels: NDArray[np.uint8]) -> Box | None:
+    """What is left when plain lines of any colour are peeled off the edges, or None if none are."""
+    height, width = pixels.shape
+    left, top, right, bottom = 0, 0, width, height
+    while min(right - left, bottom - top) >= 8:
+        inside = pixels[top:bottom, left:right]
+        # The ends of a line are skipped, because there it meets the blurred edge of another margin.
+        edges = (inside[0, 2:-2], inside[-1, 2:-2], inside[2:-2, 0], inside[2:-2, -1])
+        if all(edge.max() - edge.min() > _MARGIN_TOLERANCE for edge in edges):
+            return None if inside.shape == pixels.shape else (left, top, right, bottom)
+        rows = np.flatnonzero(np.ptp(inside[:, 2:-2], axis=1) > _MARGIN_TOLERANCE)
+        columns = np.flatnonzero(np.ptp(inside[2:-2], axis=0) > _MARGIN_TOLERANCE)
+        if not (rows.size and columns.size):
+            break
+        left, right = left + int(columns[0]), left + int(columns[-1]) + 1
+        top, bottom = top + int(rows[0]), top + int(rows[-1]) + 1
+    return None
