@@ -1,0 +1,149 @@
+"""The one way that work is spread: over this machine's cores, or over a Dask cluster."""
+
+import os
+import signal
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor
+from contextlib import closing, contextmanager
+from typing import Any, Protocol, TypeVar
+
+from xmc.errors import XmcError
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+POOL_RESTARTS = 2
+CLUSTER_PATIENCE_SECONDS = 30
+
+
+class Executor(Protocol):
+    def map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
+        """Results in the order of the tasks. A task runs again if its worker dies, so it must be repeatable."""
+
+    def close(self) -> None: ...
+
+
+@contextmanager
+def open_executor(workers: int | None = None, scheduler: str | None = None) -> Iterator[Executor]:
+    """All usable cores by default. Local processes start only when there is more than one task."""
+    if workers is not None and workers < 1:
+        raise XmcError(f"--workers must be at least 1, not {workers}.")
+    executor: Executor = _Cluster(scheduler) if scheduler else _Processes(workers)
+    with closing(executor):
+        yield executor
+
+
+class _Processes:
+    """Uses loky, whose workers do not import the caller's script, so that needs no `__main__` guard."""
+
+    def __init__(self, workers: int | None) -> None:
+        import loky
+
+        self.workers: int = workers or loky.cpu_count()
+        self.pool: Any = None
+
+    def map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
+        waiting = deque(tasks)
+        if self.workers == 1 or len(waiting) == 1:
+            yield from map(function, waiting)
+            return
+        for _ in range(POOL_RESTARTS + 1):
+            try:
+                yield from _in_order(
+                    self._submit, lambda run: run.result(), function, waiting, 4 * self.workers
+                )
+                return
+            except BrokenExecutor:
+                self.close()
+        raise XmcError(
+            "Worker processes keep dying, most likely for lack of memory. Run again with fewer --workers."
+        )
+
+    def _submit(self, function: Callable[[Task], Result], task: Task) -> Any:
+        import loky
+
+        if self.pool is None:
+            one_thread = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+            self.pool = loky.ProcessPoolExecutor(
+                self.workers, initializer=_follow_parent, initargs=(os.getpid(),), env=one_thread
+            )
+        return self.pool.submit(function, task)
+
+    def close(self) -> None:
+        if self.pool is not None:
+            self.pool.shutdown(kill_workers=True)
+            self.pool = None
+
+
+def _follow_parent(parent: int) -> None:
+    """Leaves Ctrl-C to the parent, and ends this worker if the parent is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.name == "posix":
+        threading.Thread(target=watch, daemon=True).start()
+
+
+class _Cluster:
+    def __init__(self, address: str) -> None:
+        try:
+            import distributed
+        except ImportError as error:
+            raise XmcError("--scheduler needs Dask. Install XMC with its `cluster` extra.") from error
+        try:
+            self.client = distributed.Client(address, timeout=10, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise XmcError(
+                f"No Dask scheduler answers at {address} ({error}). Start one, or leave out --scheduler."
+            ) from error
+
+    def map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
+        from distributed import KilledWorker
+        from distributed.client import FutureCancelledError
+
+        ahead = 4 * max(sum(self.client.nthreads().values()), 2)
+        try:
+            yield from _in_order(self._submit, self._wait, function, deque(tasks), ahead)
+        except (KilledWorker, FutureCancelledError) as error:
+            raise XmcError(f"The Dask cluster lost a task ({error}). Check it, then run again.") from error
+
+    def _submit(self, function: Callable[[Task], Result], task: Task) -> Any:
+        # In a closure, Dask neither searches the task for its own keys nor rebuilds its containers.
+        return self.client.submit(lambda: function(task), pure=False)
+
+    def _wait(self, run: Any) -> Any:
+        while True:
+            try:
+                return run.result(CLUSTER_PATIENCE_SECONDS)
+            except TimeoutError:
+                if run.done():
+                    return run.result()
+                if not self.client.nthreads():
+                    raise XmcError("The Dask cluster has no workers. Start some, then run again.") from None
+
+    def close(self) -> None:
+        self.client.close()
+
+
+def _in_order(
+    submit: Callable[[Callable[[Task], Result], Task], Any],
+    wait: Callable[[Any], Result],
+    function: Callable[[Task], Result],
+    waiting: deque[Task],
+    ahead: int,
+) -> Iterator[Result]:
+    """Keeps at most `ahead` tasks in flight. A task leaves `waiting` only once its result is in."""
+    running: deque[Any] = deque()
+    while waiting:
+        while len(running) < min(ahead, len(waiting)):
+            running.append(submit(function, waiting[len(running)]))
+        result = wait(running.popleft())
+        waiting.popleft()
+        yield result
