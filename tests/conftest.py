@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+from hub_fixtures import hub, load_dataset, model_download_environment  # noqa: F401
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60)
