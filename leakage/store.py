@@ -1,7 +1,6 @@
 """Fingerprints on disk. Each can be made again from its picture, so a file that cannot be used is ignored."""
 
 import json
-import uuid
 from collections.abc import Iterable, Mapping
 from itertools import islice
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.ipc
 
+from xmc.cache import written_whole
 from xmc.leakage.fingerprints import Fingerprint
 
 # Raise it whenever `fingerprint` changes what it returns.
@@ -29,15 +29,14 @@ _SCHEMA = pa.schema(
 def save_fingerprints(path: Path, prints: Iterable[Fingerprint], notes: Any = None) -> None:
     """Writes the file whole or not at all. `notes` is any JSON value that goes with the fingerprints."""
     schema = _SCHEMA.with_metadata({"version": str(FORMAT_VERSION), "notes": json.dumps(notes)})
-    unfinished = path.with_name(f".{uuid.uuid4().hex}.tmp")
     remaining = iter(prints)
-    try:
-        with pa.OSFile(str(unfinished), "wb") as file, pyarrow.ipc.new_stream(file, schema) as writer:
-            while batch := list(islice(remaining, 1000)):
-                writer.write_batch(pa.record_batch(list(zip(*batch, strict=True)), schema=schema))
-        unfinished.replace(path)
-    finally:
-        unfinished.unlink(missing_ok=True)
+    with (
+        written_whole(path) as unfinished,
+        pa.OSFile(str(unfinished), "wb") as file,
+        pyarrow.ipc.new_stream(file, schema) as writer,
+    ):
+        while batch := list(islice(remaining, 1000)):
+            writer.write_batch(pa.record_batch(list(zip(*batch, strict=True)), schema=schema))
 
 
 def load_fingerprints(path: Path) -> tuple[list[Fingerprint], Any] | None:

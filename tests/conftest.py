@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+from file_server import FileServer
 from hub_fixtures import hub, load_dataset, model_download_environment  # noqa: F401
 from hypothesis import settings
 
@@ -14,3 +15,13 @@ def real_data():
     if not os.environ.get("XMC_TEST_DATA"):
         pytest.skip("XMC_TEST_DATA does not name a folder of real data")
     return Path(os.environ["XMC_TEST_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def benchmarks_on_loopback(tmp_path_factory):
+    """No test reaches GitHub or COCO, or uses the developer's cache. Unless a test adds files, all are 404."""
+    with FileServer() as server, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XMC_GITHUB_URL", f"{server.url}/github")
+        patch.setenv("XMC_COCO_URL", f"{server.url}/coco")
+        patch.setenv("XMC_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield server
