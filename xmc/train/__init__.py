@@ -1,0 +1,1 @@
+"""The CARGO-VL trainer."""

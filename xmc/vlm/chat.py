@@ -1,0 +1,80 @@
+"""Text to tokens and back, through the model's chat template. Users' text never becomes a special token."""
+
+from os.path import commonprefix
+from typing import Any
+
+from PIL import Image
+
+from xmc.errors import XmcError
+from xmc.vlm.loading import Loaded
+
+SLOT = "XMCSLOT"
+
+
+class Chat:
+    def __init__(self, loaded: Loaded) -> None:
+        model, self.processor, _ = loaded
+        self.tokenizer = self.processor.tokenizer
+        ids = [getattr(model.config, f"{kind}_token_id", None) for kind in ("image", "video", "audio")]
+        self.placeholders = [token for token in ids if token is not None]
+        stops = model.generation_config.eos_token_id
+        self.stops = {*(stops if isinstance(stops, list) else [stops]), self.tokenizer.eos_token_id} - {None}
+
+        answered = self._render("?", image=False, reply=SLOT)
+        before, _, after = answered.partition(SLOT)
+        asked = self._render("?", image=False)
+        self.reply_lead = before.removeprefix(asked) if before.startswith(asked) else ""
+        self.reply_end = next((t for t in self._tokens(after) if t in self.stops), min(self.stops))
+
+    def prompt(self, text: str, image: bool) -> list[int]:
+        """The whole prompt, with the template's one placeholder for the image."""
+        literal = self._tokens(text, literal=True)
+        if literal == self._tokens(text):
+            return self._tokens(self._render(text, image), opening=True)
+        before, _, after = self._render(SLOT, image).partition(SLOT)
+        return self._tokens(before, opening=True) + literal + self._tokens(after)
+
+    def reply(self, text: str) -> list[int]:
+        return [*self._tokens(self.reply_lead + text, literal=True), self.reply_end]
+
+    def text(self, reply: list[int]) -> str:
+        return str(self.tokenizer.decode(reply, skip_special_tokens=True)).strip()
+
+    def around(self, picture: Image.Image) -> tuple[Any, int, int]:
+        """The processor's output for a stand-in prompt, and its head's length with and without the image."""
+        rendered = self._render(SLOT, image=True)
+        inputs = self.processor(
+            text=[rendered],
+            images=[[picture]],
+            add_special_tokens=self._lacks_bos(rendered),
+            return_tensors="pt",
+        )
+        expanded, plain = inputs["input_ids"][0].tolist(), self.prompt(SLOT, image=True)
+        tail = commonprefix([expanded[::-1], plain[::-1]])
+        length = next((i for i, token in enumerate(tail) if token in self.placeholders), len(tail))
+        if SLOT not in self.tokenizer.decode(plain[len(plain) - length :]):
+            raise XmcError(
+                "This model's template puts the text before the image, which XMC does not support."
+            )
+        return inputs, len(expanded) - length, len(plain) - length
+
+    def _render(self, text: str, image: bool, reply: str | None = None) -> str:
+        content = [{"type": "image"}] * image + [{"type": "text", "text": text}]
+        turns = [{"role": "user", "content": content}]
+        if reply:
+            turns.append({"role": "assistant", "content": [{"type": "text", "text": reply}]})
+        rendered = self.tokenizer.apply_chat_template(
+            turns,
+            chat_template=self.processor.chat_template,
+            add_generation_prompt=not reply,
+            tokenize=False,
+            enable_thinking=False,  # a short reply has no room for reasoning
+        )
+        return str(rendered)
+
+    def _tokens(self, text: str, *, opening: bool = False, literal: bool = False) -> list[int]:
+        add_bos = opening and self._lacks_bos(text)
+        return list(self.tokenizer(text, add_special_tokens=add_bos, split_special_tokens=literal).input_ids)
+
+    def _lacks_bos(self, text: str) -> bool:
+        return not (self.tokenizer.bos_token and text.startswith(self.tokenizer.bos_token))

@@ -1,0 +1,72 @@
+"""One loaded model, ready to be asked about images."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+import torch
+
+from xmc.errors import XmcError
+from xmc.vlm import tree
+from xmc.vlm.chat import Chat
+from xmc.vlm.images import ImageEncoder
+from xmc.vlm.loading import Loaded
+from xmc.vlm.prompts import Prompts, Sampling
+
+Request = tuple[bytes | None, str]
+T = TypeVar("T")
+PROMPTS_PER_PASS = 8  # attention within a tree costs the square of its size
+
+
+class Engine:
+    def __init__(
+        self, loaded: Loaded, feature_cache: Path | None = None, batch_tokens: int | None = None
+    ) -> None:
+        self.model = loaded.model
+        self.chat = Chat(loaded)
+        self.images = ImageEncoder(loaded, self.chat, feature_cache)
+        self.kind: type[Prompts] = tree.SharedPrompts if tree.suits(self.model.config) else Prompts
+        self.batch_tokens = batch_tokens or (1024 if self.model.device.type == "cpu" else 4096)
+
+    def prompts(self, image: bytes | None, texts: Sequence[str]) -> Prompts:
+        encoded = self.images(image)
+        tails = [self.chat.prompt(text, image is not None)[encoded["replaces"] :] for text in texts]
+        limit = getattr(self.model.config.get_text_config(), "max_position_embeddings", None)
+        for text, tail in zip(texts, tails, strict=True):
+            if limit and (length := len(encoded["tokens"]) + len(tail)) >= limit:
+                raise XmcError(
+                    f"The prompt {text[:60]!r}... and its image take {length} tokens, and the model holds "
+                    f"{limit}. Shorten the text, or lower --image-size."
+                )
+        return self.kind(self.model, self.chat, encoded, tails)
+
+    def batches(self, items: Iterable[T], tokens: Callable[[T], int]) -> Iterator[list[T]]:
+        """Runs of items that fit the token budget together."""
+        batch: list[T] = []
+        for item in items:
+            if batch and sum(map(tokens, [*batch, item])) > self.batch_tokens:
+                yield batch
+                batch = []
+            batch.append(item)
+        if batch:
+            yield batch
+
+    @torch.no_grad()
+    def reply(self, requests: Sequence[Request], max_new_tokens: int) -> list[str]:
+        """Greedy replies, in order."""
+        by_image: dict[bytes | None, list[str]] = {}
+        for image, text in dict.fromkeys(requests):
+            by_image.setdefault(image, []).append(text)
+        groups = [
+            (image, texts[start : start + PROMPTS_PER_PASS])
+            for image, texts in by_image.items()
+            for start in range(0, len(texts), PROMPTS_PER_PASS)
+        ]
+        replies = [
+            self.chat.text(samples[0])
+            for batch in self.batches((self.prompts(*group) for group in groups), len)
+            for by_prompt in self.kind.generate([(prompts, Sampling(max_new_tokens)) for prompts in batch])
+            for samples in by_prompt
+        ]
+        found = dict(zip(((image, text) for image, texts in groups for text in texts), replies, strict=True))
+        return [found[request] for request in requests]

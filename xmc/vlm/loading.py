@@ -1,0 +1,112 @@
+"""Load a transformers image-text-to-text model, its processor and any LoRA adapter."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple, cast
+
+import torch
+from safetensors import SafetensorError
+from transformers import PROCESSOR_MAPPING, AutoConfig, AutoModelForImageTextToText, AutoProcessor
+from transformers.utils import cached_file, is_torchvision_available
+
+from xmc.errors import XmcError
+
+RUN_FILE = "xmc_run.json"  # beside an adapter: the settings that it was trained with
+RUN_FORMAT = 1
+
+
+class Loaded(NamedTuple):
+    model: Any  # an adapter's layers are inside it
+    processor: Any
+    image_size: int | None
+
+
+def load(
+    name: str, adapter: str | None = None, image_size: int | None = None, device: str | None = None
+) -> Loaded:
+    """`name` is a model, or an adapter, which brings its base model and its image size."""
+    with _explained(name):
+        if adapter is None and (base := _read_json(name, "adapter_config.json")):
+            name, adapter = base["base_model_name_or_path"], name
+        if adapter and image_size is None:
+            image_size = read_run(adapter).get("settings", {}).get("image_size")
+    with _explained(name):
+        config = AutoConfig.from_pretrained(name)
+        if type(config) not in AutoModelForImageTextToText._model_mapping or config.is_encoder_decoder:
+            raise XmcError(
+                f"{name} is a {config.model_type} model, not an image-text-to-text chat model. "
+                "Name one such as HuggingFaceTB/SmolVLM-256M-Instruct."
+            )
+        processor = load_processor(name, image_size)
+        target = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
+        half = target.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+        model: Any = AutoModelForImageTextToText.from_pretrained(
+            name, dtype=torch.bfloat16 if half else torch.float32, device_map=target
+        )
+    if adapter:
+        from peft import PeftModel
+
+        with _explained(adapter):
+            PeftModel.from_pretrained(model, adapter)
+    return Loaded(model.eval().requires_grad_(False), processor, image_size)
+
+
+def load_processor(name: str, image_size: int | None = None) -> Any:
+    """The model's processor, which needs no torchvision. Tiling ones are set to `image_size`."""
+    config = AutoConfig.from_pretrained(name)
+    kind: Any = PROCESSOR_MAPPING.get(type(config), None)
+    if kind and "video_processor" in kind.get_attributes() and not is_torchvision_available():
+        # Only video processors need torchvision, and XMC has no video.
+        parts = [part for part in kind.get_attributes() if part != "video_processor"]
+        stills = type(kind.__name__, (kind,), {"get_attributes": classmethod(lambda _: parts)})
+        processor = cast(Any, stills).from_pretrained(name, video_processor=None)
+    else:
+        processor = AutoProcessor.from_pretrained(name)
+    if not processor.chat_template:
+        raise XmcError(f"{name} has no chat template. Name its instruction-tuned version.")
+    if image_size and config.model_type in ("idefics3", "smolvlm"):
+        _set_tiles(processor, config, image_size)
+    return processor
+
+
+def read_run(adapter: str) -> dict[str, Any]:
+    run = _read_json(adapter, RUN_FILE)
+    if run.get("format", RUN_FORMAT) > RUN_FORMAT:
+        raise XmcError(f"{adapter} was written by a newer XMC (run format {run['format']}). Upgrade XMC.")
+    return run
+
+
+def _set_tiles(processor: Any, config: Any, image_size: int) -> None:
+    """These processors enlarge every image to many tiles, so shrinking the image would save nothing."""
+    images = processor.image_processor
+    images.size = type(images.size)(longest_edge=image_size)
+    if image_size <= images.max_image_size["longest_edge"]:
+        token_side = config.vision_config.patch_size * config.scale_factor
+        if image_size % token_side:
+            raise XmcError(f"This model needs an image size that is a multiple of {token_side}.")
+        images.do_image_splitting = False
+        images.max_image_size = {"longest_edge": image_size}
+        processor.image_seq_len = (image_size // token_side) ** 2
+
+
+def _read_json(location: str, filename: str) -> dict[str, Any]:
+    path = cached_file(
+        location,
+        filename,
+        _raise_exceptions_for_missing_entries=False,
+        _raise_exceptions_for_connection_errors=False,
+    )
+    return dict(json.loads(Path(path).read_bytes())) if path else {}
+
+
+@contextmanager
+def _explained(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError, ImportError, RuntimeError, SafetensorError) as error:
+        cause = " ".join(str(error).split())[:400]
+        raise XmcError(
+            f"Cannot load {name}: {cause}\nName a model or an adapter by its folder or its Hub id."
+        ) from error

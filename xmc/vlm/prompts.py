@@ -1,0 +1,91 @@
+"""Several prompts about one image, run one sequence at a time. This works for any architecture."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import torch
+from torch import Tensor
+from transformers.modeling_outputs import BaseModelOutputWithPooling
+
+from xmc.vlm.chat import Chat
+from xmc.vlm.images import Encoded
+
+Tokens = list[int]
+Reply = tuple[int, Tokens]  # which prompt, and the tokens that follow it
+
+
+@dataclass(frozen=True)
+class Sampling:
+    max_new_tokens: int
+    samples: int = 1
+    temperature: float = 0.0  # 0 is greedy
+    seed: int = 0
+
+    def seeded(self, seed: int) -> Self:
+        return replace(self, seed=seed)
+
+
+class Prompts:
+    def __init__(self, model: Any, chat: Chat, image: Encoded, tails: list[Tokens]) -> None:
+        self.model, self.chat, self.image, self.tails = model, chat, image, tails
+
+    def __len__(self) -> int:
+        """Tokens, at most, with the image counted once."""
+        return len(self.image["tokens"]) + sum(map(len, self.tails))
+
+    def fresh(self) -> Self:
+        """The same prompts with nothing computed yet, for use after the weights change."""
+        return type(self)(self.model, self.chat, self.image, self.tails)
+
+    def log_probs(self, replies: Sequence[Reply], temperature: float = 1.0) -> list[Tensor]:
+        """The log-probability of each token of each reply."""
+        found = []
+        for prompt, reply in replies:
+            inputs = self._inputs(self.tails[prompt] + reply[:-1])
+            logits = self.model(**inputs, use_cache=False, logits_to_keep=len(reply)).logits[0, -len(reply) :]
+            found.append(self._policy(logits, temperature)[range(len(reply)), reply])
+        return found
+
+    @classmethod
+    def generate(cls, batch: Sequence[tuple[Self, Sampling]]) -> list[list[list[Tokens]]]:
+        """Replies by image, prompt and sample. One that ended in time includes its stop token."""
+        return [[prompts._generate(i, how) for i in range(len(prompts.tails))] for prompts, how in batch]
+
+    def _generate(self, prompt: int, how: Sampling) -> list[Tokens]:
+        options: dict[str, Any] = {"do_sample": False}
+        if how.temperature:
+            torch.manual_seed(how.seed + prompt)
+            options = {"do_sample": True, "temperature": how.temperature, "top_k": 0, "top_p": 1.0}
+        inputs = self._inputs(self.tails[prompt])
+        rows = self.model.generate(
+            **inputs,
+            **options,
+            max_new_tokens=how.max_new_tokens,
+            num_return_sequences=how.samples,
+            num_beams=1,
+            repetition_penalty=1.0,
+            suppress_tokens=self.chat.placeholders,
+            eos_token_id=list(self.chat.stops),
+            pad_token_id=self.chat.reply_end,
+        )[:, inputs["input_ids"].shape[1] :].tolist()
+        return [row[: next((i + 1 for i, t in enumerate(row) if t in self.chat.stops), None)] for row in rows]
+
+    def _inputs(self, tail: Tokens) -> dict[str, Any]:
+        tokens = torch.tensor([self.image["tokens"] + tail], device=self.model.device)
+        columns = torch.arange(tokens.shape[1]).clamp(max=len(self.image["tokens"]))
+        per_token = {name: values[:, columns] for name, values in self.image["per_token"].items()}
+        mask = {"attention_mask": torch.ones_like(tokens)}
+        return {"input_ids": tokens, **mask, **per_token, **self.image["inputs"], **self._features()}
+
+    def _features(self) -> dict[str, Any]:
+        output = BaseModelOutputWithPooling()
+        for name, values in self.image["features"].items():
+            output[name] = values
+        return {"mm_encoder_outputs": {"image": output}} if output else {}
+
+    def _policy(self, logits: Tensor, temperature: float) -> Tensor:
+        """Log-probabilities of the next token. A reply can never hold an image placeholder."""
+        scaled = logits.float() / temperature
+        scaled[:, [t for t in self.chat.placeholders if t < scaled.shape[1]]] = -torch.inf
+        return scaled.log_softmax(-1)
