@@ -1,0 +1,78 @@
+"""A frame is a sentence with a slot. The right and the wrong caption are one frame with two values."""
+
+import re
+from dataclasses import dataclass
+
+from xmc.builders import kinds
+from xmc.builders.language import vocabulary, words
+from xmc.builders.language.clauses import NOT, SLOT, WHEN
+
+ARTICLE = "\ue003"  # "a" or "an", as the value needs
+THE = "\ue004"  # "the", where the value is a name that takes it
+MARKERS = re.compile("[\ue000-\ue004]")
+
+_TAKES_THE = re.compile(r"(?!The )(?:United |US|UK|Netherlands|Philippines|Czech Rep|.*[^aiu's]s$|.*Sox$)")
+_OPENINGS = (
+    *[""] * 6,
+    "According to the description, ",
+    "The record notes that ",
+    "The catalog entry says that ",
+    "As the listing has it, ",
+    "An archive note reports that ",
+    "By this account, ",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    text: str
+
+    def __call__(self, value: str) -> str:
+        text = self.text.replace(f"{NOT} ", "not " if value.lower() == "no" else "")
+        has_article = value.lower().startswith(("a ", "an ", "the "))
+        text = text.replace(f"{ARTICLE} ", "" if has_article else f"{words.article(value)} ")
+        text = text.replace(f"{THE} ", "the " if _TAKES_THE.match(value) and not has_article else "")
+        if value.endswith((".", "!", "?")):
+            text = re.sub(f'{SLOT}("?)\\.$', f"{SLOT}\\1", text)
+        if text.startswith(SLOT) and value.split()[0].islower():
+            value = value[0].upper() + value[1:]
+        return (text[0].upper() + text[1:]).replace(SLOT, value)
+
+    def __str__(self) -> str:
+        text = (
+            self.text.replace(SLOT, "{}").replace(ARTICLE, "a").replace(f"{NOT} ", "").replace(f"{THE} ", "")
+        )
+        return text[0].upper() + text[1:]
+
+
+def finish(clause: str, kind: kinds.Kind, value: str) -> str:
+    """The clause with the small words and marks that this kind of value needs around it."""
+    clause = clause.replace(WHEN, kinds.preposition(kind.name, value))
+    if kind.name in ("country", "team"):
+        return clause.replace(SLOT, f"{THE} {SLOT}")
+    if kind.name in vocabulary.COUNTABLE:
+        return clause.replace(SLOT, f"{ARTICLE} {SLOT}")
+    if kind.family == "figure":
+        return _without_repeated_unit(clause, value)
+    is_plain = kind.name in kinds.NAMES - {"title"} or kind.name in vocabulary.CLOSED_VALUES
+    return (
+        clause
+        if is_plain or kind.name in ("whether", "flavor", "model")
+        else clause.replace(SLOT, f'"{SLOT}"')
+    )
+
+
+def _without_repeated_unit(clause: str, value: str) -> str:
+    """ "holds _ ounces" loses its noun when the value is "12 oz"."""
+    following = re.search(f"{SLOT} (\\w+)", clause)
+    if following and re.search(r"\d ?[^\d\s.,]", value) and not words.FUNCTION_TAGS.get(following[1]):
+        return (
+            clause.replace(following[0], SLOT) if words.singular(following[1]) in vocabulary.VAGUE else clause
+        )
+    return clause
+
+
+def with_opening(clause: str, draw: int) -> Frame:
+    """A frame from the pool of openings that all captions share. A clause that has its own takes none."""
+    opening = "" if ", " in clause or NOT in clause or clause == SLOT else _OPENINGS[draw % len(_OPENINGS)]
+    return Frame(f"{opening}{clause}.")

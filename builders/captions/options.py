@@ -1,0 +1,60 @@
+"""Clauses for multiple-choice questions, whose options may be words, phrases or whole sentences."""
+
+import re
+
+from xmc.builders.language import clauses, tagging
+from xmc.builders.language.clauses import SLOT
+
+_BLANK = re.compile(r"\(\)|_{2,}")
+_SENTENCES = re.compile(r"(?<=[a-z0-9)]{2}[.?!])\s+(?=[A-Z])|\n+")
+_AMONG = re.compile(
+    r"^(?:Which|What)(?: one)? of (?:these|the following) ([a-z]+(?: things)?)\b(?<! is)(?<! are)"
+)
+
+
+def main_question(text: str) -> str:
+    """The sentence that asks, without the instructions around it."""
+    sentences = [sentence for sentence in _SENTENCES.split(text.strip()) if sentence.strip()]
+    asking = [sentence for sentence in sentences if sentence.endswith("?") or _BLANK.search(sentence)]
+    return (asking or sentences)[-1]
+
+
+def option_clauses(question: str, choices: tuple[str, ...]) -> list[str]:
+    if all(choice[:1].isupper() and choice.endswith(".") and len(choice.split()) > 2 for choice in choices):
+        return [SLOT]
+    sentence = main_question(question)
+    if blanks := _BLANK.findall(sentence):
+        clause = _BLANK.sub(SLOT, sentence).rstrip(". ")
+        return (
+            [" ".join(tagging.tidy(re.sub(r"^(?:But|And|So) ", "", clause), {}))] if len(blanks) == 1 else []
+        )
+    if {choice.lower() for choice in choices} == {"true", "false"}:
+        return []
+    if clause := _alternatives(sentence, choices):
+        return [clause]
+    tokens = tagging.tidy(
+        _AMONG.sub(lambda among: f"Which {tagging.singular_phrase(among[1])}", sentence), {}
+    )
+    reading = clauses.read(tokens)
+    if reading is None or (reading.wh == "whether") != (
+        {choice.lower() for choice in choices} == {"yes", "no"}
+    ):
+        return []
+    if any(re.match(r"(?:neither|both|none)\b", choice, re.IGNORECASE) for choice in choices):
+        # "Neither" cannot stand where a name does, so the question stays whole.
+        return (
+            [f"as for {' '.join(tokens)}, it is {SLOT}"] if re.match("Wn*v?[sV]", tagging.tag(tokens)) else []
+        )
+    # An option is a bare phrase, which reads well only at the end.
+    return [clause for clause in reading.clauses if clause.endswith(SLOT)] or list(reading.clauses)
+
+
+def _alternatives(sentence: str, choices: tuple[str, ...]) -> str | None:
+    """ "Will these magnets attract or repel each other?" names its options."""
+    option = "|".join(map(re.escape, choices))
+    match = re.fullmatch(
+        rf"(is|are|was|were|will|can) (.+?) (?:(?:{option}),? )+or (?:{option})\b(.*?)\??",
+        sentence,
+        re.IGNORECASE,
+    )
+    return f"{match[2]} {match[1].lower()} {SLOT}{match[3]}" if match else None

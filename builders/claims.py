@@ -1,0 +1,100 @@
+"""A claim is a screened item, understood: its kind of value, its subject, and the clauses that state it."""
+
+import hashlib
+import random
+from dataclasses import dataclass
+
+from xmc.builders import kinds, skills
+from xmc.builders.captions import casing, frames, options, paraphrases
+from xmc.builders.captions.frames import Frame
+from xmc.builders.language import clauses, tagging, vocabulary
+from xmc.builders.screening import Screened
+from xmc.builders.subjects import Subject, subject_of
+from xmc.item import Drop, Item
+
+_LONGEST_QUESTION = 60  # words; the grammar's patterns backtrack, and longer sentences defeat them anyway
+
+
+@dataclass(slots=True, eq=False)
+class Claim:
+    item: Item
+    key: str  # from the content alone, so that neither ids nor order change a build
+    value: str
+    aliases: tuple[str, ...]
+    kind: kinds.Kind
+    subject: Subject
+    needs: frozenset[str]  # the domains in which a picture could answer the question
+    clauses: list[str]
+    rules: list[str]  # clauses on the thing's whole class, for granularity conflicts
+    conflict_type: str = ""
+    frame: Frame = Frame("")
+
+    def draw(self, seed: int, purpose: str) -> int:
+        return int.from_bytes(
+            hashlib.blake2b(f"{seed} {purpose} {self.key}".encode(), digest_size=8).digest()
+        )
+
+    def random(self, seed: int, purpose: str) -> random.Random:
+        return random.Random(self.draw(seed, purpose))
+
+
+def understand(screened: Screened) -> Claim | Drop:
+    item = screened.item
+    question = options.main_question(item.question)
+    if frames.MARKERS.search(item.question + screened.answer) or len(question.split()) > _LONGEST_QUESTION:
+        return Drop(item, "question_not_understood")
+    claim = _multiple_choice(screened) if item.choices else _open_answer(screened, question)
+    if isinstance(claim, Claim) and not (claim.subject.nouns or claim.needs or claim.kind.family == "figure"):
+        return Drop(item, "any_picture_answers", "the question names no subject")
+    return claim
+
+
+def _key(item: Item) -> str:
+    content = (item.source, item.question, item.context, item.choices, sorted(item.answers), item.picture)
+    return hashlib.blake2b(repr(content).encode(), digest_size=10).hexdigest()
+
+
+def _open_answer(screened: Screened, question: str) -> Claim | Drop:
+    item, value, aliases = screened
+    printed = casing.printed_forms(item.ocr_tokens)
+    tokens = tagging.tidy(question, printed)
+    reading = clauses.read(tokens)
+    if reading is None or not reading.clauses:
+        return Drop(item, "question_not_understood")
+    tidied = " ".join(tokens)
+    subject = subject_of(tidied)
+    kind = kinds.kind_of(kinds.attribute_of(reading, subject), value)
+    if kind is None:
+        return Drop(item, "answer_not_of_asked_kind", value)
+    if item.source == "textvqa":  # its answers are all lower case; other sources' stay as typed
+        value = casing.recase(value, kind.name, printed)
+    plain, rules = paraphrases.paraphrase(tidied, kind.name)
+    plain, rules = (
+        [frames.finish(clause, kind, value) for clause in group]
+        for group in ([*reading.clauses, *plain], rules)
+    )
+    needs = subject.domains | vocabulary.IMPLIED_DOMAINS.get(kind.attribute, frozenset())
+    return Claim(item, _key(item), value, aliases, kind, subject, needs, plain, rules)
+
+
+def _multiple_choice(screened: Screened) -> Claim | Drop:
+    item, value, aliases = screened
+    found = options.option_clauses(item.question, item.choices)
+    if not found:
+        return Drop(item, "question_not_understood")
+    if item.source == "scienceqa" and isinstance(skill := skills.look_up(item.skill), skills.Skill):
+        subject = Subject(frozenset({skill.subject}), frozenset(), frozenset())
+        kind, needs = kinds.Kind(skill.subject, skill.kind), frozenset({skill.shows})
+    else:
+        # Options that are sentences name the subject when the question does not.
+        subject = subject_of(
+            " ".join([item.question, *item.choices]) if found == [clauses.SLOT] else item.question
+        )
+        reading = clauses.read(tagging.tidy(options.main_question(item.question), {}))
+        attribute = kinds.attribute_of(reading, subject) if reading and reading.clauses else "option"
+        kind = kinds.kind_of(attribute, value) or kinds.Kind(attribute, "option")
+        needs = subject.domains | vocabulary.IMPLIED_DOMAINS.get(attribute, frozenset())
+    if all(kinds.is_moment(choice) for choice in item.choices):
+        kind = kind._replace(name="date")
+    found = [clause.replace(clauses.WHEN, kinds.preposition(kind.name, value)) for clause in found]
+    return Claim(item, _key(item), value, aliases, kind, subject, needs, found, [])

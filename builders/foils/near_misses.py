@@ -1,0 +1,62 @@
+"""Near misses: another bundle's caption, on a like value of a visibly different subject."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from xmc.builders import kinds
+from xmc.builders.claims import Claim
+from xmc.builders.foils.exchange import Costs, equal, flags, overlap
+from xmc.matching import mentions, normalize, same_value
+
+# Any of these can answer a question for any other: a name, a title and a brand may all be "what it says".
+_LABELS = frozenset({"name", "title", "text", "word", "letter", "brand", "company", "type", "business", "model", "airline", "team", "event", "software"})  # fmt: skip
+_PEOPLE = frozenset({"author", "person", "name"})
+_PLACES = frozenset({"city", "state", "country", "place", "street"})
+_LOOSE_FIGURES = frozenset({"number", "quantity", "code", "text", "price", "measure", "percent"})
+_MOMENTS = kinds.TEMPORAL | {"number"}
+
+
+def _could_answer(claim: Claim) -> list[int]:
+    asked = {claim.kind.attribute, claim.kind.name}
+    return [
+        at
+        for at, alike in enumerate((_LABELS, _PEOPLE, _PLACES, _LOOSE_FIGURES, _MOMENTS - {"time"}))
+        if asked & alike
+    ]
+
+
+def near_miss_costs(claims: Sequence[Claim]) -> Costs:
+    """How poor a near miss each column's caption is for each row's question; inf if it might answer it."""
+    topics = [
+        {
+            *claim.subject.nouns,
+            *(
+                f"@{domain}"
+                for domain in (() if claim.item.skill and claim.item.source == "scienceqa" else claim.needs)
+            ),
+        }
+        for claim in claims
+    ]
+    forbidden = overlap(topics, topics) | equal([claim.item.picture for claim in claims])
+    forbidden |= equal([normalize(claim.value) for claim in claims])
+    # A sentence that names no subject could be about anything, so it must at least give another attribute.
+    unnamed = flags([not claim.subject.nouns for claim in claims])
+    attributes = [[claim.kind.attribute, *_could_answer(claim)] for claim in claims]
+    forbidden |= np.logical_or.outer(unnamed, unnamed) & overlap(attributes, attributes)
+    costs = (
+        4.0 * ~equal([claim.kind.name for claim in claims])
+        + 8.0 * ~equal([claim.kind.family for claim in claims])
+        + 3.0 * ~equal([claim.conflict_type for claim in claims])
+        + 1.0 * ~equal([claim.kind.attribute for claim in claims])
+    )
+    return np.where(forbidden, np.inf, costs)
+
+
+def misses(claim: Claim, donor: Claim) -> bool:
+    """Whether the donor's caption is silent on the claim's answer and on its options."""
+    caption = donor.frame(donor.value)
+    values = (claim.value, *claim.aliases, *claim.item.choices)
+    if claim.kind.name == "whether":
+        return not same_value(donor.value, claim.value)
+    return not any(mentions(caption, value) or mentions(value, donor.value) for value in values)

@@ -1,0 +1,1 @@
+"""English: words, typos, and turning a question into a clause."""

@@ -1,0 +1,173 @@
+"""From items to bundles without their pixels: screen, understand, stratify, write captions, find donors."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from xmc.builders import subjects
+from xmc.builders.captions.frames import with_opening
+from xmc.builders.claims import Claim, understand
+from xmc.builders.foils.groups import Donors, find_donors
+from xmc.builders.screening import screen
+from xmc.builders.stratify import assign_types
+from xmc.bundle import CONFLICT_TYPES, RECIPES, TARGETS, Bundle, Condition
+from xmc.errors import XmcError
+from xmc.item import Drop, Item
+
+# Replaces the claims' frames where it can, and counts the outcomes.
+Writer = Callable[[Sequence[Claim]], dict[str, int]]
+
+_NEAR_MISS_IN_V = 4  # one bundle in this many
+
+
+class Draft(NamedTuple):
+    bundle: Bundle
+    item: Item
+    foil: Item
+
+
+class Plan(NamedTuple):
+    drafts: list[Draft]
+    drops: list[Drop]
+    writer_counts: dict[str, int]
+
+
+def plan(
+    items: Sequence[Item],
+    *,
+    recipe: str = "decidable",
+    seed: int = 42,
+    per_type: int | None = None,
+    writer: Writer | None = None,
+) -> Plan:
+    """The same content and seed give the same plan, whatever the items' ids and order."""
+    if recipe not in RECIPES:
+        raise XmcError(f"Unknown recipe {recipe!r}. Choose {' or '.join(RECIPES)}.")
+    screened, drops = screen(items)
+    verdicts = list(map(understand, screened))
+    drops += [verdict for verdict in verdicts if isinstance(verdict, Drop)]
+    claims = sorted(
+        (verdict for verdict in verdicts if isinstance(verdict, Claim)),
+        key=lambda claim: claim.draw(seed, "order"),
+    )
+    splits = _by(claims, lambda claim: claim.item.split or "")
+    for members in splits.values():
+        assign_types(members)
+    for claim in claims:
+        pool = claim.rules if claim.conflict_type == "granularity" else claim.clauses
+        claim.frame = with_opening(pool[claim.draw(seed, "clause") % len(pool)], claim.draw(seed, "opening"))
+    writer_counts = writer(claims) if writer else {}
+    scenes = subjects.scenes(items)
+
+    def serve(members: Sequence[Claim]) -> tuple[dict[Claim, Donors], list[Drop]]:
+        found: dict[Claim, Donors] = {}
+        unserved = []
+        # Within one source, so that neither a licence nor a look crosses into another's bundles.
+        for source in _by(members, lambda claim: claim.item.source).values():
+            donors, dropped = find_donors(source, scenes, seed, near_misses=recipe == "decidable")
+            found |= donors
+            unserved += dropped
+        return found, unserved
+
+    if per_type:
+        splits.setdefault("train", [])
+    drafts = []
+    for split, members in splits.items():
+        found, dropped = (
+            _per_type(members, per_type, serve) if per_type and split == "train" else serve(members)
+        )
+        drops += dropped
+        drafts += [
+            _draft(claim, found[claim], near_miss=at % _NEAR_MISS_IN_V == 0)
+            for at, claim in _numbered(members, found)
+        ]
+    return Plan(drafts, drops, writer_counts)
+
+
+def _by(claims: Sequence[Claim], key: Callable[[Claim], str]) -> dict[str, list[Claim]]:
+    parts = defaultdict(list)
+    for claim in claims:
+        parts[key(claim)].append(claim)
+    return dict(sorted(parts.items()))
+
+
+def _numbered(members: Sequence[Claim], found: Mapping[Claim, Donors]) -> list[tuple[int, Claim]]:
+    """Served claims in order, each with its place among those of its type."""
+    seen: Counter[str] = Counter()
+    return [
+        (seen.update([claim.conflict_type]) or seen[claim.conflict_type], claim)
+        for claim in members
+        if claim in found
+    ]
+
+
+def _per_type(
+    members: Sequence[Claim],
+    wanted: int,
+    serve: Callable[[Sequence[Claim]], tuple[dict[Claim, Donors], list[Drop]]],
+) -> tuple[dict[Claim, Donors], list[Drop]]:
+    """Donors come from as few spare claims as will do, so that the bundles kept still balance each other."""
+    types = _by(members, lambda claim: claim.conflict_type)
+    tried = dict.fromkeys(CONFLICT_TYPES, wanted)
+    while True:
+        found, drops = serve(
+            [claim for name in CONFLICT_TYPES for claim in types.get(name, [])[: tried[name]]]
+        )
+        supply = Counter(claim.conflict_type for claim in found)
+        short = [name for name in CONFLICT_TYPES if supply[name] < wanted]
+        spare = [name for name in CONFLICT_TYPES if tried[name] < len(types.get(name, []))]
+        if not short:
+            break
+        if not spare:
+            supplies = ", ".join(f"{name} has {supply[name]}" for name in short)
+            raise XmcError(
+                f"--per-type {wanted} needs {wanted} training bundles of each type, but {supplies}. "
+                f"Ask for {min(supply[name] for name in short)} or fewer, add data, or leave the option out."
+            )
+        for name in [name for name in short if name in spare] or spare:
+            tried[name] += tried[name] // 3 + 5
+    kept = {claim: found[claim] for place, claim in _numbered(members, found) if place <= wanted}
+    explained = {id(drop.item) for drop in drops}
+    unused = [claim for claim in members if claim not in kept and id(claim.item) not in explained]
+    return kept, drops + [Drop(claim.item, "beyond_per_type", claim.conflict_type) for claim in unused]
+
+
+def _draft(claim: Claim, donors: Donors, near_miss: bool) -> Draft:
+    item, other = claim.item, donors.near_miss
+    right = claim.frame(claim.value), claim.value
+    contradiction = claim.frame(donors.wrong_value), donors.wrong_value
+    miss = (other.frame(other.value), other.value) if other else contradiction
+    near_miss = near_miss and other is not None
+    stated = {"A": right, "V": miss if near_miss else contradiction, "T": right, "N": miss}
+    conditions = [
+        Condition(
+            condition=name,
+            image=image,
+            caption=stated[name][0],
+            image_answer=claim.value if image == "image" else None,
+            text_answer=stated[name][1],
+            target_decision=decision,
+            target_source=source,
+        )
+        for name, (image, decision, source) in TARGETS.items()
+    ]
+    foil = donors.foil.item
+    bundle = Bundle(
+        bundle_id=f"xmc-{claim.key}",
+        source=item.source,
+        source_id=item.id,
+        license=item.license,
+        conflict_type=claim.conflict_type,
+        v_kind="near_miss" if near_miss else "contradiction",
+        question=item.question,
+        context=item.context,
+        choices=list(item.choices),
+        answer=claim.value,
+        answer_aliases=list(claim.aliases),
+        conditions=conditions,
+        skill=item.skill,
+        frame=str(claim.frame),
+        donor_group=donors.group,
+        foil_source_id=f"{foil.source}:{foil.id}",
+    )
+    return Draft(bundle, item, foil)

@@ -1,0 +1,25 @@
+"""The table of ScienceQA's skills: for which of them the picture is the evidence."""
+
+import tomllib
+from fnmatch import fnmatchcase
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
+
+_TABLE = tomllib.loads(files(__package__).joinpath("skills.toml").read_text(encoding="utf-8"))
+
+
+class Skill(NamedTuple):
+    shows: str
+    subject: str
+    kind: str
+
+
+@cache
+def look_up(name: str) -> Skill | str:
+    """What a skill's pictures show, or the reason why its items are dropped."""
+    for entry in _TABLE["evidence"]:
+        if any(fnmatchcase(name, pattern) for pattern in entry["skills"]):
+            return Skill(entry["shows"], entry["subject"], entry["kind"])
+    known = any(fnmatchcase(name, pattern) for pattern in _TABLE["decorative"])
+    return "image_not_evidence" if known else "unknown_skill"
