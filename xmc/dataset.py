@@ -1,5 +1,6 @@
 """A built data set: where it is, what its manifest says, and its bundles."""
 
+import hashlib
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from typing import Any
 
 from xmc.bundle import SPLITS, Bundle
 from xmc.errors import XmcError
+from xmc.hub import is_hub_id, open_hub_dataset
 from xmc.image_refs import file_inside
 from xmc.parquet import open_parquet
 
@@ -60,23 +62,23 @@ def read_shard(path: Path, images: bool = True) -> Iterator[Bundle]:
             yield from batch.to_pylist()
 
 
-def holds_package(folder: Path) -> bool:
-    """Whether this is XMC's own source, as `./xmc` is in a checkout."""
-    return (folder / "__init__.py").is_file() and (folder / "bundle.py").is_file()
+def file_entry(path: Path) -> dict[str, Any]:
+    """A file as the manifest records it."""
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    return {"path": path.name, "bytes": path.stat().st_size, "sha256": digest}
 
 
-def default_folder() -> Path:
-    """`./xmc`, which `load_dataset("xmc")` reads; in a checkout, where that is the package, `build/xmc`."""
-    return Path("build/xmc" if holds_package(Path("xmc")) else "xmc")
+def data_folder(location: str | Path | None) -> Path:
+    """By default `./xmc`, which `load_dataset("xmc")` reads. In a checkout that is the package: `build/xmc`."""
+    folder = Path("xmc" if location is None else location).expanduser()
+    is_package = (folder / "__init__.py").is_file() and (folder / "bundle.py").is_file()
+    return folder.parent / "build/xmc" if is_package else folder
 
 
 def open_dataset(location: str | Path | None = None) -> Built:
     """A built folder, a Hub id, or by default what `xmc build` wrote in this directory."""
-    folder = Path("xmc" if location is None else location).expanduser()
-    if folder.name == "xmc" and holds_package(folder):
-        folder = folder.parent / "build/xmc"
-    elif isinstance(location, str) and not folder.exists():
-        folder = _download(location) or folder
+    folder = _download(str(location)) if location and is_hub_id(location) else data_folder(location)
     return Built(folder, read_manifest(folder))
 
 
@@ -94,14 +96,21 @@ def read_manifest(folder: Path) -> Manifest:
                 f"{folder} has format version {manifest['format_version']}, and this XMC reads up to "
                 f"{FORMAT_VERSION}. Upgrade XMC."
             )
-        if not all(
-            isinstance(shard["path"], str) and shard["split"] in SPLITS for shard in manifest["shards"]
-        ):
-            raise ValueError("a shard's path or split is wrong")
+        paths = [entry["path"] for entry in manifest["shards"] + manifest["files"]]
+        splits = {shard["split"] for shard in manifest["shards"]}
+        if not all(isinstance(path, str) for path in paths) or not splits.issubset(SPLITS):
+            raise ValueError("a path or a split is wrong")
     except (ValueError, KeyError, TypeError) as error:
         raise XmcError(f"{path} is damaged or is not XMC's manifest ({error!r}). Build it again.") from error
     return manifest
 
 
-def _download(location: str) -> Path | None:
-    return None
+def _download(hub_id: str) -> Path:
+    remote = open_hub_dataset(hub_id)
+    if MANIFEST not in remote.files:
+        raise XmcError(f"{hub_id} on the Hub is not an XMC data set: it has no {MANIFEST}. Check the name.")
+    remote.fetch([MANIFEST])
+    manifest = read_manifest(remote.folder)
+    named = {entry["path"] for entry in manifest["shards"] + manifest["files"]}
+    remote.fetch(named.intersection(remote.files))
+    return remote.folder

@@ -21,7 +21,7 @@ CLUSTER_PATIENCE_SECONDS = 30
 
 class Executor(Protocol):
     def map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
-        """Results in the order of the tasks. A task runs again if its worker dies, so it must be repeatable."""
+        """Results in the tasks' order. A task runs again if its worker dies, so it must be repeatable."""
 
     def close(self) -> None: ...
 

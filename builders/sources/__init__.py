@@ -12,7 +12,7 @@ NAMES = ("textvqa", "scienceqa", "demo", "table")
 DEFAULT_SOURCES = ("textvqa", "scienceqa")
 
 
-def read_sources(
+def open_sources(
     specs: Sequence[str],
     *,
     limit: int | None = None,
@@ -36,5 +36,5 @@ def read_items(
     images: bool = True,
 ) -> list[Item]:
     """At most `limit` items from each source. With `images=False` no image is touched."""
-    sources = read_sources(specs, limit=limit, columns=columns, images=images)
+    sources = open_sources(specs, limit=limit, columns=columns, images=images)
     return [item for source in sources for item in source.items]

@@ -20,7 +20,8 @@ class Scene(NamedTuple):
 # Shapes in painting order, on a 100 x 100 grid: kind, colour, coordinates. The last shape carries the text.
 # `box` and `oval` take two corners, `poly` its points. The colours body, trim and label vary by picture.
 SUBJECTS = {
-    "bag": "oval trim 30 2 70 44; oval back 36 8 64 40; poly body 14 24 86 24 94 98 6 98; box label 16 46 84 78",
+    "bag": "oval trim 30 2 70 44; oval back 36 8 64 40; poly body 14 24 86 24 94 98 6 98; "
+    "box label 16 46 84 78",
     "boat": "box dark 48 0 51 56; poly label 53 2 53 50 88 50; poly trim 46 10 46 50 18 50; "
     "poly body 0 54 100 54 86 92 14 92; box blue 0 88 100 98; box label 16 58 84 85",
     "book": "box dark 12 4 90 98; box white 14 88 90 96; box body 10 2 90 90; box trim 10 2 18 90; "
@@ -38,8 +39,9 @@ SUBJECTS = {
     "carton": "box trim 28 0 72 8; poly trim 28 7 72 7 85 28 15 28; oval white 43 12 57 24; "
     "box body 15 28 85 100; box label 17 46 83 80",
     "chart": "box white 0 2 100 98; box dark 4 91 97 93; box dark 4 8 6 93",
-    "clock": "oval trim 6 2 38 32; oval trim 62 2 94 32; poly dark 28 80 38 86 18 99; poly dark 72 80 62 86 82 99; "
-    "oval body 5 8 95 96; oval white 11 14 89 90; box dark 49 16 51 26; box dark 49 78 51 88; box label 17 35 83 69",
+    "clock": "oval trim 6 2 38 32; oval trim 62 2 94 32; poly dark 28 80 38 86 18 99; "
+    "poly dark 72 80 62 86 82 99; oval body 5 8 95 96; oval white 11 14 89 90; box dark 49 16 51 26; "
+    "box dark 49 78 51 88; box label 17 35 83 69",
     "coin": "oval dark 3 4 99 100; oval gold 1 1 97 97; oval dark 7 7 91 91; oval gold 9 9 89 89; "
     "poly dark 49 14 56 29 42 29; poly dark 49 84 56 69 42 69; box gold 15 32 83 66",
     "door": "box dark 14 0 86 100; box body 18 3 82 100; box trim 26 62 66 94; oval gold 70 56 79 65; "
@@ -51,9 +53,10 @@ SUBJECTS = {
     "laptop": "box dark 8 10 92 72; box body 12 14 88 68; poly grey 8 72 92 72 100 92 0 92; "
     "poly dark 16 75 84 75 88 84 12 84; box label 14 24 86 58",
     "menu": "box body 10 0 90 100; box white 14 4 86 96; oval trim 35 8 65 38; oval white 41 14 59 32; "
-    "box dark 26 9 29 37; box dark 71 9 74 37; box grey 24 80 76 83; box grey 24 87 66 90; box label 16 43 84 75",
-    "microwave": "box body 0 10 100 92; box dark 6 50 70 86; oval white 20 72 56 81; oval trim 78 52 92 66; "
-    "oval trim 78 71 92 85; box label 16 14 84 46",
+    "box dark 26 9 29 37; box dark 71 9 74 37; box grey 24 80 76 83; box grey 24 87 66 90; "
+    "box label 16 43 84 75",
+    "microwave": "box body 0 10 100 92; box dark 6 50 70 86; oval white 20 72 56 81; "
+    "oval trim 78 52 92 66; oval trim 78 71 92 85; box label 16 14 84 46",
     "mug": "oval body 60 30 100 76; oval back 69 39 91 67; box body 4 16 76 92; oval trim 4 8 76 25; "
     "oval dark 10 12 70 22; box label 6 38 74 72",
     "phone": "box dark 16 0 84 100; box body 19 6 81 90; box grey 42 2 58 4; oval grey 46 91 54 99; "
@@ -66,14 +69,15 @@ SUBJECTS = {
     "poly body 3 15 80 15 96 36 80 57 3 57; box label 6 19 80 53",
     "scoreboard": "box grey 18 70 25 100; box grey 75 70 82 100; box dark 0 6 100 74; box body 8 12 44 26; "
     "box trim 56 12 92 26; box label 12 32 88 68",
-    "tag": "poly body 0 50 22 20 100 20 100 80 22 80; oval white 10 45 20 55; poly dark 14 50 4 4 6 4 16 50; "
-    "box label 25 30 96 70",
+    "tag": "poly body 0 50 22 20 100 20 100 80 22 80; oval white 10 45 20 55; "
+    "poly dark 14 50 4 4 6 4 16 50; box label 25 30 96 70",
     "ticket": "box body 0 22 100 78; oval back -7 42 7 58; oval back 93 42 107 58; box dark 82 26 84 74; "
     "box dark 86 26 87 74; box dark 89 26 91 74; box label 10 32 79 68",
-    "trophy": "oval gold 12 6 88 34; oval back 18 11 82 29; poly gold 27 2 73 2 69 30 54 42 54 52 66 58 34 58 "
-    "46 52 46 42 31 30; box body 10 58 90 100; box label 14 62 86 95",
-    "truck": "box body 0 18 74 76; poly trim 75 36 91 36 100 56 100 76 75 76; poly sky 79 40 89 40 95 55 79 55; "
-    "oval dark 10 68 30 88; oval dark 74 68 94 88; box label 3 29 71 63",
+    "trophy": "oval gold 12 6 88 34; oval back 18 11 82 29; "
+    "poly gold 27 2 73 2 69 30 54 42 54 52 66 58 34 58 46 52 46 42 31 30; box body 10 58 90 100; "
+    "box label 14 62 86 95",
+    "truck": "box body 0 18 74 76; poly trim 75 36 91 36 100 56 100 76 75 76; "
+    "poly sky 79 40 89 40 95 55 79 55; oval dark 10 68 30 88; oval dark 74 68 94 88; box label 3 29 71 63",
     "wine label": "box wine 42 0 58 26; oval wine 15 20 85 54; box wine 15 36 85 100; box gold 42 0 58 10; "
     "box white 15 42 85 94; oval wine 44 45 50 51; oval wine 50 45 56 51; oval wine 47 50 53 56; "
     "box label 17 58 83 91",

@@ -9,6 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from xmc.errors import XmcError
+from xmc.hub import is_hub_id, open_hub_dataset
 from xmc.image_refs import ParquetImage, parquet_images
 from xmc.parquet import open_parquet
 
@@ -46,7 +47,17 @@ def find_shards(name: str, location: str | None, hub_id: str, revision: str) -> 
 
 
 def _on_hub(name: str, hub_id: str, revision: str | None) -> Shards:
-    raise XmcError("no hub")
+    if not is_hub_id(hub_id):
+        raise XmcError(f"There is no file or folder {hub_id} for the source {name}. Check the path.")
+    try:
+        remote = open_hub_dataset(hub_id, revision)
+    except XmcError as error:
+        raise XmcError(
+            f"{error} Or read a downloaded copy with `--source {name}=FOLDER`, "
+            "or use `--source demo`, which needs no network."
+        ) from error
+    names = [file for file in remote.files if file.endswith(".parquet")]
+    return Shards(names, lambda file: remote.fetch([file])[0], remote.repo_id, remote.revision)
 
 
 def _split_of(name: str) -> str | None:
@@ -61,7 +72,8 @@ def _rows(path: Path, columns: Sequence[str], optional: Sequence[str]) -> Iterat
         schema = file.schema_arrow
         if missing := [name for name in (*columns, "image") if name not in schema.names]:
             raise XmcError(
-                f"{path} lacks the column {', '.join(missing)}. For data in another layout, use `--source table=...`."
+                f"{path} lacks the column {', '.join(missing)}. "
+                "For data in another layout, use `--source table=...`."
             )
         rows = file.read([*columns, *(name for name in optional if name in schema.names)]).to_pylist()
         images: Sequence[ParquetImage | None] = parquet_images(path, "image")

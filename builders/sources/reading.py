@@ -3,7 +3,6 @@
 import json
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -24,13 +23,13 @@ class Request:
 
 class Source(NamedTuple):
     name: str
-    items: list[Item]
+    items: Iterable[Item]  # lazy where it is long work, so that a build can fail on other things first
     hub_id: str | None = None
     revision: str | None = None
 
 
-def take_turns(turns: Sequence[Iterator[Item]], limit: int | None) -> list[Item]:
-    """Up to `limit` items, one from each turn in rotation. A split that is listed twice gets twice the share."""
+def take_turns(turns: Sequence[Iterator[Item]], request: Request, layout: str) -> Iterator[Item]:
+    """One item from each turn in rotation, up to the limit. A split listed twice gets twice the share."""
 
     def rotation() -> Iterator[Item]:
         live = list(turns)
@@ -42,14 +41,8 @@ def take_turns(turns: Sequence[Iterator[Item]], limit: int | None) -> list[Item]
                 else:
                     yield item
 
-    return list(islice(rotation(), limit))
-
-
-@contextmanager
-def in_layout(layout: str, request: Request) -> Iterator[None]:
-    """Reports a field that is missing, or of the wrong type, as data in some other layout."""
     try:
-        yield
+        yield from islice(rotation(), request.limit)
     except (KeyError, TypeError, AttributeError) as error:
         raise XmcError(
             f"{request.location or 'The Hub copy'} is not in {layout}'s layout ({error!r}). "

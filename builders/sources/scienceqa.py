@@ -9,7 +9,6 @@ from xmc.builders.sources.reading import (
     Request,
     Source,
     image_file,
-    in_layout,
     read_json,
     strings,
     take_turns,
@@ -25,15 +24,14 @@ OFFICIAL_SPLITS = {"train": "train", "validation": "val", "test": "test"}
 
 def read(request: Request) -> Source:
     hub_id = revision = None
-    with in_layout("ScienceQA", request):
-        if file := _problems_file(request.location):
-            problems = read_json(file)
-            splits = [_official_items(problems, split, file.parent, request) for split in OFFICIAL_SPLITS]
-        else:
-            shards = find_shards("scienceqa", request.location, HUB_ID, REVISION)
-            hub_id, revision = shards.hub_id, shards.revision
-            splits = [_shard_items(shards, split) for split in (*OFFICIAL_SPLITS, None)]
-        items = take_turns([*splits, splits[0], splits[0]], request.limit)
+    if file := _problems_file(request.location):
+        problems = read_json(file)
+        splits = [_official_items(problems, split, file.parent, request) for split in OFFICIAL_SPLITS]
+    else:
+        shards = find_shards("scienceqa", request.location, HUB_ID, REVISION)
+        hub_id, revision = shards.hub_id, shards.revision
+        splits = [_shard_items(shards, split) for split in (*OFFICIAL_SPLITS, None)]
+    items = take_turns([*splits, splits[0], splits[0]], request, "ScienceQA")
     return Source("scienceqa", items, hub_id, revision)
 
 

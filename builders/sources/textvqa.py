@@ -10,7 +10,6 @@ from xmc.builders.sources.reading import (
     Request,
     Source,
     image_file,
-    in_layout,
     read_json,
     strings,
     take_turns,
@@ -38,8 +37,7 @@ def read(request: Request) -> Source:
         hub_id, revision = shards.hub_id, shards.revision
         rows = {split: shards.rows(split, COLUMNS, OPTIONAL_COLUMNS) for split in (*OFFICIAL_SPLITS, None)}
     train, validation, unsplit = (_items(rows.get(split, ()), split) for split in (*OFFICIAL_SPLITS, None))
-    with in_layout("TextVQA", request):
-        items = take_turns([train, validation, train, validation, train, unsplit], request.limit)
+    items = take_turns([train, validation, train, validation, train, unsplit], request, "TextVQA")
     return Source("textvqa", items, hub_id, revision)
 
 

@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from xmc.cli import build, validate
 from xmc.errors import XmcError
 
 app = typer.Typer(
@@ -13,6 +14,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command("build")(build.build)
+app.command("validate")(validate.validate)
 
 
 def main() -> None:

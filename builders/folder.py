@@ -1,0 +1,78 @@
+"""What a built folder holds besides its shards: the manifest, the rejects, the reports and the card."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from xmc.builders.sources.reading import Source
+from xmc.bundle import CONFLICT_TYPES, Bundle
+from xmc.dataset import Manifest
+from xmc.item import Drop
+
+REJECT_CHARACTERS = 500
+
+
+def count_bundles(splits: Mapping[str, Sequence[Bundle]]) -> dict[str, dict[str, int]]:
+    counts = {
+        split: Counter(bundle["conflict_type"] for bundle in bundles) for split, bundles in splits.items()
+    }
+    return {split: {name: count[name] for name in CONFLICT_TYPES} for split, count in counts.items()}
+
+
+def count_drops(drops: Iterable[Drop]) -> dict[str, int]:
+    counts = Counter(drop.reason for drop in drops)
+    return dict(sorted(counts.items(), key=lambda pair: (-pair[1], pair[0])))
+
+
+def describe_sources(
+    sources: Sequence[Source], drops: Sequence[Drop], splits: Mapping[str, Sequence[Bundle]]
+) -> list[dict[str, Any]]:
+    """One entry a source name. Local paths stay out, because the manifest gets published."""
+    dropped = Counter(drop.item.source for drop in drops)
+    described = []
+    for name in dict.fromkeys(source.name for source in sources):
+        licenses = [one["license"] for bundles in splits.values() for one in bundles if one["source"] == name]
+        copies = [source for source in sources if source.name == name and source.hub_id and source.revision]
+        described.append(
+            {
+                "name": name,
+                "hub_id": ", ".join(str(copy.hub_id) for copy in copies) or None,
+                "revision": ", ".join(str(copy.revision) for copy in copies) or None,
+                "licenses": sorted(set(licenses) - {""}),
+                "items": dropped[name] + len(licenses),
+                "bundles": len(licenses),
+            }
+        )
+    return described
+
+
+def write_rejects(path: Path, drops: Iterable[Drop]) -> None:
+    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
+        for item, reason, detail in sorted(
+            drops, key=lambda drop: (drop.reason, drop.item.source, drop.item.id)
+        ):
+            reject = {
+                "source": item.source,
+                "source_id": item.id,
+                "split": item.split,
+                "question": item.question[:REJECT_CHARACTERS],
+                "reason": reason,
+                "detail": detail[:REJECT_CHARACTERS],
+            }
+            file.write(json.dumps(reject, ensure_ascii=False) + "\n")
+
+
+def write_json(path: Path, value: Any) -> None:
+    path.write_text(json.dumps(value, indent=1) + "\n", encoding="utf-8", newline="\n")
+
+
+def point_package_at(folder: Path, package: Path, manifest: Manifest) -> None:
+    """In a checkout `load_dataset("xmc")` reads the package's folder, so this sends it on to the shards."""
+    shards: dict[str, list[str]] = {}
+    for shard in manifest["shards"]:
+        shards.setdefault(shard["split"], []).append(f"../{folder.as_posix()}/{shard['path']}")
+    files = [{"split": split, "path": paths} for split, paths in shards.items()]
+    # JSON is YAML too.
+    write_json(package / ".huggingface.yaml", {"configs": [{"config_name": "default", "data_files": files}]})

@@ -1,0 +1,190 @@
+"""`xmc build`, from top to bottom."""
+
+import errno
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from xmc import __version__
+from xmc.audit import headline
+from xmc.builders import folder
+from xmc.builders.admission import one_of_each, with_pictures
+from xmc.builders.captions.llm import make_writer
+from xmc.builders.planning import Plan, plan
+from xmc.builders.scanning import scan_images
+from xmc.builders.shards import Row, write_shards
+from xmc.builders.sources import DEFAULT_SOURCES, open_sources
+from xmc.builders.sources.reading import Source
+from xmc.builders.workspace import Workspace, open_workspace
+from xmc.bundle import RECIPES, SPLITS
+from xmc.card import render_card
+from xmc.dataset import (
+    CARD,
+    FORMAT_VERSION,
+    LEAKAGE_REPORT,
+    MANIFEST,
+    REJECTS,
+    Built,
+    Manifest,
+    data_folder,
+    file_entry,
+)
+from xmc.errors import XmcError
+from xmc.item import Drop, Item
+from xmc.leakage.references import Reference, load_references
+from xmc.leakage.store import save_dataset_fingerprints
+from xmc.leakage.verdicts import Report, check_items
+from xmc.parallel import Executor, open_executor
+from xmc.progress import announce
+
+
+def build(
+    sources: str | Sequence[str] | None = None,
+    out: str | Path | None = None,
+    *,
+    recipe: str = "decidable",
+    per_type: int | None = None,
+    limit: int | None = None,
+    seed: int = 42,
+    against: str | Sequence[str] | None = None,
+    leakage_check: bool = True,
+    writer: str = "rules",
+    endpoint: str | None = None,
+    model: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> Built:
+    """Builds a data set of conflict bundles. The arguments are the options of `xmc build`.
+
+    The output appears whole or not at all, and the same call after an interruption resumes its work.
+    """
+    against = _listed(against)
+    _check_options(recipe, per_type, against, leakage_check)
+    caption_writer = make_writer(writer, endpoint, model)
+    target = data_folder(out)
+    try:
+        with open_workspace(target) as work, open_executor(workers, scheduler) as executor:
+            opened = open_sources(_listed(sources) or DEFAULT_SOURCES, limit=limit, columns=columns)
+            leakage_check &= bool(against) or any(source.name != "demo" for source in opened)
+            references = _load_references(against, executor) if leakage_check else None
+            items, drops, report = _admit(opened, references, work, executor)
+            announce("Choosing captions and foils")
+            planned = plan(items, recipe=recipe, seed=seed, per_type=per_type, writer=caption_writer)
+            settings = {
+                "recipe": recipe,
+                "seed": seed,
+                "per_type": per_type,
+                "limit": limit,
+                "writer": writer,
+                "model": model,
+                "leakage_check": leakage_check,
+            }
+            manifest = _write(planned, drops + planned.drops, opened, report, settings, work, executor)
+            work.commit(manifest)
+            if target.resolve() == data_folder(None).resolve() != Path("xmc").resolve():
+                folder.point_package_at(data_folder(None), Path("xmc"), manifest)
+    except OSError as error:
+        remedy = "Free some space" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "Fix that"
+        raise XmcError(
+            f"Could not build {target}: {error}. {remedy}, then run the same command, which resumes its "
+            "finished work. Any earlier build is intact."
+        ) from error
+    return Built(target, manifest)
+
+
+def _listed(specs: str | Sequence[str] | None) -> list[str]:
+    return [specs] if isinstance(specs, str) else list(specs or ())
+
+
+def _check_options(recipe: str, per_type: int | None, against: Sequence[str], leakage_check: bool) -> None:
+    if recipe not in RECIPES:
+        raise XmcError(f"Unknown recipe {recipe!r}. Choose {' or '.join(RECIPES)}.")
+    if per_type is not None and per_type < 1:
+        raise XmcError(f"--per-type must be at least 1, not {per_type}.")
+    if against and not leakage_check:
+        raise XmcError("--against asks for a leakage check and --no-leakage-check for none. Give only one.")
+
+
+def _load_references(against: Sequence[str], executor: Executor) -> list[Reference]:
+    announce("Loading the benchmarks to check against")
+    try:
+        return load_references(against, executor)
+    except XmcError as error:
+        raise XmcError(f"{error} To build without the check, pass --no-leakage-check.") from error
+
+
+def _admit(
+    sources: Sequence[Source], references: list[Reference] | None, work: Workspace, executor: Executor
+) -> tuple[list[Item], list[Drop], Report | None]:
+    """Leaks go before planning, so that none comes back as a foil or as N's caption."""
+    announce("Reading questions")
+    items = [item for source in sources for item in source.items]
+    scans = scan_images((item.image for item in items if item.image is not None), work.scans, executor)
+    drops: list[Drop] = []
+    items, keepers = with_pictures(items, scans, drops)
+    report = None
+    if references is not None:
+        announce("Checking for leakage")
+        report = check_items(items, [item.image.print for item in items], references)
+        drops += [Drop(items[position], "leak", report.why(position)) for position in sorted(report.leaking)]
+        items = [item for position, item in enumerate(items) if position not in report.leaking]
+    return one_of_each(items, keepers, drops), drops, report
+
+
+def _write(
+    planned: Plan,
+    drops: list[Drop],
+    sources: Sequence[Source],
+    report: Report | None,
+    settings: dict[str, Any],
+    work: Workspace,
+    executor: Executor,
+) -> Manifest:
+    if not planned.drafts:
+        raise XmcError(_explain_no_bundles(drops))
+    # Ids are hashes, so this shuffles: the first rows of a split are a fair sample of it.
+    drafts = sorted(planned.drafts, key=lambda draft: draft.bundle["bundle_id"])
+    rows: dict[str, list[Row]] = {split: [] for split in SPLITS}
+    for draft in drafts:
+        rows[str(draft.item.split)].append(
+            Row(draft.bundle, draft.item.image.packed, draft.foil.image.packed)
+        )
+    shards = write_shards(rows, work.shards, executor)
+
+    bundles = {split: [row.bundle for row in members] for split, members in rows.items() if members}
+    prints = {draft.bundle["bundle_id"]: (draft.item.image.print, draft.foil.image.print) for draft in drafts}
+    save_dataset_fingerprints(work.staged, [work.shards / Path(one["path"]).name for one in shards], prints)
+    folder.write_rejects(work.staged / REJECTS, drops)
+    if report:
+        folder.write_json(work.staged / LEAKAGE_REPORT, report.to_json())
+    manifest = {
+        "format_version": FORMAT_VERSION,
+        "xmc_version": __version__,
+        "settings": settings,
+        "sources": folder.describe_sources(sources, drops, bundles),
+        "counts": folder.count_bundles(bundles),
+        "drops": folder.count_drops(drops),
+        "writer_counts": dict(planned.writer_counts),
+        "leakage": report.summary() if report else None,
+        "audit": headline(bundles),
+        "shards": shards,
+        "files": [file_entry(path) for path in sorted(work.staged.iterdir()) if path.is_file()],
+    }
+    (work.staged / CARD).write_text(render_card(manifest), encoding="utf-8", newline="\n")
+    folder.write_json(work.staged / MANIFEST, manifest)
+    return manifest
+
+
+def _explain_no_bundles(drops: Sequence[Drop]) -> str:
+    if not drops:
+        return "The sources hold no questions, so nothing was built. Check their locations."
+    details = {drop.reason: f" ({drop.detail[:200]})" for drop in reversed(drops) if drop.detail}
+    reasons = [f"  {n} {reason}{details.get(reason, '')}" for reason, n in folder.count_drops(drops).items()]
+    return "\n".join(
+        [
+            "No item gave a bundle, so nothing was built. The drops were:",
+            *reasons,
+            "A bundle borrows from other items of its split, so each split needs a few dozen, with their images.",
+        ]
+    )

@@ -1,0 +1,114 @@
+"""`xmc build`."""
+
+import json
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from xmc.dataset import Built
+
+
+def build(
+    source: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="SPEC",
+            help="NAME or NAME=LOCATION: textvqa, scienceqa, demo or table. Repeatable. "
+            "Default: textvqa and scienceqa, from the Hub.",
+        ),
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help='Default: where load_dataset("xmc") looks.')
+    ] = None,
+    recipe: Annotated[str, typer.Option(metavar="decidable|paper", help="How N is captioned.")] = "decidable",
+    per_type: Annotated[
+        int | None, typer.Option(metavar="N", help="Exactly N training bundles of each conflict type.")
+    ] = None,
+    limit: Annotated[
+        int | None, typer.Option(metavar="N", help="Read at most N questions from each source.")
+    ] = None,
+    seed: Annotated[int, typer.Option(metavar="N", help="Decides captions and foils.")] = 42,
+    against: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="SPEC",
+            help="A benchmark whose overlap is removed: cmc-bench, modality-bias or table. Repeatable. "
+            "Default: the first two.",
+        ),
+    ] = None,
+    no_leakage_check: Annotated[
+        bool, typer.Option("--no-leakage-check", help="Build without checking against any benchmark.")
+    ] = False,
+    writer: Annotated[str, typer.Option(metavar="rules|llm", help="What writes the captions.")] = "rules",
+    endpoint: Annotated[
+        str | None, typer.Option(metavar="URL", help="An OpenAI-compatible server, for --writer llm.")
+    ] = None,
+    model: Annotated[str | None, typer.Option(metavar="NAME", help="The model, for --writer llm.")] = None,
+    column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=YOURS", help="A table's own name for a column, as in question=query."),
+    ] = None,
+    workers: Annotated[int | None, typer.Option(metavar="N", help="Processes. Default: one a core.")] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run the image work on this Dask cluster.")
+    ] = None,
+) -> None:
+    """Build a data set of A/V/T/N conflict bundles."""
+    from xmc.builders import pipeline
+    from xmc.tables import parse_column_options
+
+    try:
+        built = pipeline.build(
+            source,
+            out,
+            recipe=recipe.lower(),
+            per_type=per_type,
+            limit=limit,
+            seed=seed,
+            against=against,
+            leakage_check=not no_leakage_check,
+            writer=writer.lower(),
+            endpoint=endpoint,
+            model=model,
+            columns=parse_column_options(column or []),
+            workers=workers,
+            scheduler=scheduler,
+        )
+    except KeyboardInterrupt:
+        print("Interrupted. Any earlier build is intact, and the same command resumes.", file=sys.stderr)
+        raise
+    print("\n".join(_summary(built, no_leakage_check)))
+
+
+def _summary(built: "Built", check_declined: bool) -> Iterator[str]:
+    from xmc.bundle import CONFLICT_TYPES, SPLITS
+    from xmc.dataset import LEAKAGE_REPORT, REJECTS, data_folder
+
+    manifest = built.manifest
+    sources = ", ".join(f"{one['bundles']:,} from {one['name']}" for one in manifest["sources"])
+    yield f"Built {sum(shard['rows'] for shard in manifest['shards']):,} bundles in {built.folder} ({sources}).\n"
+    yield " " * 12 + "".join(f"{name:>13}" for name in (*CONFLICT_TYPES, "total"))
+    for split in SPLITS:
+        counts = [manifest["counts"].get(split, {}).get(name, 0) for name in CONFLICT_TYPES]
+        yield f"  {split:10}" + "".join(f"{count:13,}" for count in (*counts, sum(counts)))
+    if drops := manifest["drops"]:
+        yield f"\nDropped {sum(drops.values()):,} items, each listed in {built.folder / REJECTS}:"
+        yield from (f"{count:10,}  {reason}" for reason, count in drops.items())
+    if len(manifest["writer_counts"]) > 1:
+        yield "\nCaptions: " + ", ".join(f"{n:,} {name}" for name, n in manifest["writer_counts"].items())
+    if leakage := manifest["leakage"]:
+        names = [one["name"] + " (text only)" * one["text_only"] for one in leakage["references"]]
+        yield (
+            f"\nLeakage: removed {leakage['leaking']:,} of {leakage['checked']:,} items, checked against "
+            f"{', '.join(names)}. See {built.folder / LEAKAGE_REPORT}."
+        )
+    elif check_declined:
+        yield "\nLeakage: not checked (--no-leakage-check). `xmc check-leakage` can check it later."
+    else:
+        yield "\nLeakage: no check is needed, since XMC draws the demo itself."
+    name = "xmc" if built.folder.resolve() == data_folder(None).resolve() else built.folder.as_posix()
+    yield f"\nLoad it with:\n  from datasets import load_dataset\n  load_dataset({json.dumps(name)})"
