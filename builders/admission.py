@@ -1,4 +1,4 @@
-"""Which items reach planning: those with a whole picture and usable text, that leak nothing and repeat nothing.
+"""Which items reach planning: those with a whole picture and usable text, once each, in the right split.
 
 An admitted item has its final split, its picture's identity, and a `Scanned` as its image.
 """

@@ -1,15 +1,16 @@
 """`xmc build`, from top to bottom."""
 
+from __future__ import annotations
+
 import errno
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from xmc import __version__
 from xmc.audit import headline
 from xmc.builders import folder
 from xmc.builders.admission import one_of_each, with_pictures
-from xmc.builders.captions.llm import make_writer
 from xmc.builders.planning import Plan, plan
 from xmc.builders.scanning import scan_images
 from xmc.builders.shards import Row, write_shards
@@ -31,11 +32,13 @@ from xmc.dataset import (
 )
 from xmc.errors import XmcError
 from xmc.item import Drop, Item
-from xmc.leakage.references import Reference, load_references
 from xmc.leakage.store import save_dataset_fingerprints
-from xmc.leakage.verdicts import Report, check_items
 from xmc.parallel import Executor, open_executor
 from xmc.progress import announce
+
+if TYPE_CHECKING:
+    from xmc.leakage.references import Reference
+    from xmc.leakage.verdicts import Report
 
 
 def build(
@@ -61,7 +64,11 @@ def build(
     """
     against = _listed(against)
     _check_options(recipe, per_type, against, leakage_check)
-    caption_writer = make_writer(writer, endpoint, model)
+    caption_writer = None
+    if (writer, endpoint, model) != ("rules", None, None):
+        from xmc.builders.captions.llm import make_writer
+
+        caption_writer = make_writer(writer, endpoint, model)
     target = data_folder(out)
     try:
         with open_workspace(target) as work, open_executor(workers, scheduler) as executor:
@@ -107,6 +114,8 @@ def _check_options(recipe: str, per_type: int | None, against: Sequence[str], le
 
 
 def _load_references(against: Sequence[str], executor: Executor) -> list[Reference]:
+    from xmc.leakage.references import load_references
+
     announce("Loading the benchmarks to check against")
     try:
         return load_references(against, executor)
@@ -125,6 +134,8 @@ def _admit(
     items, keepers = with_pictures(items, scans, drops)
     report = None
     if references is not None:
+        from xmc.leakage.verdicts import check_items
+
         announce("Checking for leakage")
         report = check_items(items, [item.image.print for item in items], references)
         drops += [Drop(items[position], "leak", report.why(position)) for position in sorted(report.leaking)]
@@ -171,7 +182,7 @@ def _write(
         "shards": shards,
         "files": [file_entry(path) for path in sorted(work.staged.iterdir()) if path.is_file()],
     }
-    (work.staged / CARD).write_text(render_card(manifest), encoding="utf-8", newline="\n")
+    (work.staged / CARD).write_text(render_card(manifest, drafts[0].bundle), encoding="utf-8", newline="\n")
     folder.write_json(work.staged / MANIFEST, manifest)
     return manifest
 
@@ -185,6 +196,6 @@ def _explain_no_bundles(drops: Sequence[Drop]) -> str:
         [
             "No item gave a bundle, so nothing was built. The drops were:",
             *reasons,
-            "A bundle borrows from other items of its split, so each split needs a few dozen, with their images.",
+            "A bundle borrows from other items of its split, so a split needs a few dozen, with images.",
         ]
     )

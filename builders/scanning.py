@@ -60,8 +60,8 @@ def scan_images(
 def _scan_batch(folder: Path, refs: list[ImageRef]) -> list[Scanned | Unavailable]:
     if not folder.is_dir():
         raise XmcError(
-            f"A worker cannot see {folder}. Every worker needs the sources and --out on a shared file system, "
-            "at the same paths."
+            f"A worker cannot see {folder}. Every worker needs the sources and --out on a shared file "
+            "system, at the same paths."
         )
     pack = folder / f"{_batch_key(refs)}.pack"
     finished = load_fingerprints(pack.with_suffix(".prints")) if pack.exists() else None

@@ -25,3 +25,11 @@ def benchmarks_on_loopback(tmp_path_factory):
         patch.setenv("XMC_COCO_URL", f"{server.url}/coco")
         patch.setenv("XMC_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield server
+
+
+@pytest.fixture(scope="session")
+def demo_dataset(tmp_path_factory):
+    """A small built folder with all three splits. Copy it before changing it."""
+    import xmc
+
+    return xmc.build("demo", tmp_path_factory.mktemp("demo") / "xmc", limit=300, workers=1).folder

@@ -35,6 +35,11 @@ class Built:
             split for split in SPLITS if any(shard["split"] == split for shard in self.manifest["shards"])
         ]
 
+    @property
+    def size(self) -> int:
+        """The number of bundles."""
+        return sum(shard["rows"] for shard in self.manifest["shards"])
+
     def file(self, relative: str) -> Path:
         """A file that the manifest names. A manifest may be a stranger's, so it stays within the folder."""
         path = file_inside(self.folder, relative)
@@ -70,7 +75,7 @@ def file_entry(path: Path) -> dict[str, Any]:
 
 
 def data_folder(location: str | Path | None) -> Path:
-    """By default `./xmc`, which `load_dataset("xmc")` reads. In a checkout that is the package: `build/xmc`."""
+    """By default `./xmc`, which `load_dataset("xmc")` reads; `build/xmc` where that is the package."""
     folder = Path("xmc" if location is None else location).expanduser()
     is_package = (folder / "__init__.py").is_file() and (folder / "bundle.py").is_file()
     return folder.parent / "build/xmc" if is_package else folder

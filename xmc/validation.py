@@ -56,8 +56,7 @@ def validate(built: Built, workers: int | None = None) -> list[Problem]:
         problems.append(Problem(CARD, "", f"does not list {unlisted[0]}, so `load_dataset` gives other rows"))
 
     shards = manifest["shards"]
-    small = sum(shard["rows"] for shard in shards) < _PARALLEL_ROWS
-    with open_executor(1 if small else workers) as executor:
+    with open_executor(1 if built.size < _PARALLEL_ROWS else workers) as executor:
         checks = list(track(executor.map(partial(_check_shard, built), shards), len(shards), "Validating"))
     members: dict[str, list[_Member]] = {split: [] for split in built.splits}
     for shard, check in zip(shards, checks, strict=True):

@@ -90,7 +90,7 @@ def _summary(built: "Built", check_declined: bool) -> Iterator[str]:
 
     manifest = built.manifest
     sources = ", ".join(f"{one['bundles']:,} from {one['name']}" for one in manifest["sources"])
-    yield f"Built {sum(shard['rows'] for shard in manifest['shards']):,} bundles in {built.folder} ({sources}).\n"
+    yield f"Built {built.size:,} bundles in {built.folder} ({sources}).\n"
     yield " " * 12 + "".join(f"{name:>13}" for name in (*CONFLICT_TYPES, "total"))
     for split in SPLITS:
         counts = [manifest["counts"].get(split, {}).get(name, 0) for name in CONFLICT_TYPES]

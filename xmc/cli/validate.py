@@ -19,8 +19,7 @@ def validate(
     built = open_dataset(dataset)
     problems = validation.validate(built)
     if not problems:
-        bundles = sum(shard["rows"] for shard in built.manifest["shards"])
-        print(f"{dataset or built.folder} is valid: {bundles:,} bundles in {', '.join(built.splits)}.")
+        print(f"{dataset or built.folder} is valid: {built.size:,} bundles in {', '.join(built.splits)}.")
         return
     print(*problems[:SHOWN_PROBLEMS], sep="\n")
     shown = f" The first {SHOWN_PROBLEMS} are above." if len(problems) > SHOWN_PROBLEMS else ""
