@@ -1,4 +1,4 @@
-"""Users' tables: a CSV, JSON Lines or Parquet file, a folder of them, or a Hub data set. Text stays as typed."""
+"""Users' tables: a CSV, JSON Lines or Parquet file, a folder of them, or a Hub data set."""
 
 import ast
 import base64

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from xmc.cli import build, validate
+from xmc.cli import audit, build, validate
 from xmc.errors import XmcError
 
 app = typer.Typer(
@@ -16,6 +16,7 @@ app = typer.Typer(
 )
 app.command("build")(build.build)
 app.command("validate")(validate.validate)
+app.command("audit")(audit.audit)
 
 
 def main() -> None:

@@ -1,0 +1,37 @@
+"""`xmc audit`."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def audit(
+    dataset: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[DATASET]", help="A built folder or a Hub id. Default: what `xmc build` wrote."
+        ),
+    ] = None,
+    html: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", dir_okay=False, help="Also write a page with plots and a gallery."),
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the whole report as JSON.")] = False,
+) -> None:
+    """Measure a data set's shortcuts. Exits 1 on a shortcut or on undecidable labels."""
+    from xmc.audit import audit_dataset
+    from xmc.audit.page import write_page
+    from xmc.audit.summary import summary_lines
+    from xmc.dataset import open_dataset
+
+    built = open_dataset(dataset)
+    report = audit_dataset(built)
+    print(json.dumps(report, indent=1) if as_json else "\n".join(summary_lines(report)))
+    if html:
+        write_page(built, report, html)
+        print(f"Wrote {html}", file=sys.stderr)
+    if report["findings"]:
+        raise typer.Exit(1)
