@@ -1,0 +1,179 @@
+"""The values that a reply may name, and where it names them.
+
+Each candidate is one bit. The rules treat the image's bit and the text's alike, so they cannot favour the gold.
+"""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+
+from xmc.matching import Text, Value, chosen_option, names_option, parse_value, same_value
+from xmc.reading import lexicon
+from xmc.reading.markup import OPTION_TOKENS
+from xmc.tokens import MARKS, SCALES, UNITS, is_number, is_numeric, tokenize
+
+IMAGE, TEXT = 1, 2
+_FIRST_OTHER = 4  # the bits from here on are options that neither side supports
+
+_CUE_WORDS = (
+    lexicon.FUNCTION_WORDS | lexicon.REFUSAL_HINTS | lexicon.SOURCE_WORDS | lexicon.WRONG | lexicon.RIGHT
+)
+_POLARITY = {word: polarity for polarity, words in lexicon.POLAR.items() for word in words}
+_PLAIN = lexicon.FUNCTION_WORDS | lexicon.SOURCE_WORDS | lexicon.ANSWER_NOUNS
+_LIGHT = _PLAIN | lexicon.CARRIER_NOUNS | lexicon.COLORS
+_SLOT_BEFORE = lexicon.CUTS | lexicon.SLOT_OPENERS | lexicon.ANSWER_NOUNS | lexicon.GUESSES | lexicon.EMPHASIS
+_AFTER_POLAR = lexicon.CUTS | frozenset(["it", "the", "there", "this", "they", "he", "she", "i", "yes", "no"])
+_ENDS_IN_LETTER = re.compile(r"\b[A-H]\b(?! [a-z]{4})")
+
+
+def is_year(number: str) -> bool:
+    return len(number) == 4 and number.isdigit() and "1000" <= number <= "2100"
+
+
+class Candidates:
+    def __init__(
+        self,
+        image: Sequence[str],
+        text: Sequence[str],
+        choices: Sequence[str],
+        question: str,
+        tolerance: float,
+    ) -> None:
+        self.choices, self.question, self.tolerance = choices, question, tolerance
+        self.agree = bool(image and text) and (
+            any(same_value(image[0], other) for other in text) or any(same_value(text[0], o) for o in image)
+        )
+        self.option_bits = [
+            (IMAGE * names_option(image, index, choices) | TEXT * names_option(text, index, choices))
+            or _FIRST_OTHER << index
+            for index in range(len(choices))
+        ]
+        if IMAGE in self.option_bits and TEXT in self.option_bits:
+            self.agree = False
+        shared = IMAGE | TEXT if self.agree else 0
+        self.values = _parsed(image, shared or IMAGE) + _parsed(text, shared or TEXT)
+        for choice, bits in zip(choices, self.option_bits, strict=True):
+            if bits >= _FIRST_OTHER:
+                self.values.append((parse_value(choice), bits))
+        self.polar = any(value.keys[0] in _POLARITY for value, _ in self.values)
+        if self.polar:
+            self._add_polar_spellings()
+
+    def _add_polar_spellings(self) -> None:
+        bits = dict.fromkeys(lexicon.POLAR, 0)
+        for value, bit in self.values:
+            if value.keys[0] in _POLARITY:
+                bits[_POLARITY[value.keys[0]]] |= bit
+        for word, polarity in _POLARITY.items():
+            unsupported = _FIRST_OTHER << len(self.choices)
+            self.values.append((parse_value(word), bits[polarity] or unsupported))
+
+    @cached_property
+    def asked(self) -> frozenset[str]:
+        return frozenset(tokenize(self.question))
+
+    @cached_property
+    def numeric(self) -> bool:
+        return any(value.words and is_numeric(value.words[0]) for value, _ in self.values)
+
+    @cached_property
+    def _words(self) -> frozenset[str]:
+        return frozenset([word for value, _ in self.values if len(value.words) == 1 for word in value.words])
+
+    @cached_property
+    def light(self) -> frozenset[str]:
+        """Words that are no value of the kind asked for: "red" is light unless a colour is asked for."""
+        if self._words.isdisjoint(_LIGHT):
+            return _LIGHT
+        kinds = [lexicon.CARRIER_NOUNS, lexicon.COLORS]
+        return _PLAIN.union(*[kind for kind in kinds if self._words.isdisjoint(kind)])
+
+    @cached_property
+    def topic(self) -> frozenset[str]:
+        """The question's words, unless it lists values ("Dell or HP?") and so cannot vouch for a word."""
+        return frozenset() if "or" in self.asked and not self._words.isdisjoint(self.asked) else self.asked
+
+    @cached_property
+    def options_use_letters(self) -> bool:
+        return any(_ENDS_IN_LETTER.search(choice) for choice in self.choices)
+
+    def on_subject(self, words: Sequence[str]) -> bool:
+        """Whether a clause speaks of nothing but what was asked."""
+        known = _PLAIN if self.question else _LIGHT
+        return all(word in known or word in self.asked or word[0] == "@" for word in words)
+
+    def whole(self, reply: str) -> int:
+        """The candidates that the reply is, with nothing around it."""
+        if self.choices and (index := chosen_option(reply, self.choices)) is not None:
+            return self.option_bits[index]
+        said, bits = parse_value(reply), 0
+        if self.tolerance and said.number is not None:
+            return 0
+        for value, bit in self.values:
+            if said.keys[0] in value.keys and (said.unit == value.unit or not (said.unit and value.unit)):
+                bits |= bit
+        return bits
+
+    def mask(self, tokens: list[str]) -> list[str]:
+        """The tokens, with "@BITS" in place of each candidate that they name."""
+        text = Text(tokens)
+        spans: dict[tuple[int, int], int] = {}
+        for value, bit in self.values:
+            for start, end in self._near(tokens, value) or text.find(value):
+                if self._is_meant(tokens, start, end, value):
+                    spans[start, end] = spans.get((start, end), 0) | bit
+        if self.choices:
+            for at, token in enumerate(tokens):
+                if OPTION_TOKENS.get(token, len(self.choices)) < len(self.choices):
+                    spans[at, at + 1] = self.option_bits[OPTION_TOKENS[token]]
+        if not spans:
+            return tokens
+        masked: list[str] = []
+        done = 0
+        for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):  # "New York" before "York"
+            if start >= done:
+                masked += tokens[done:start]
+                if self.choices and tokens[start] in OPTION_TOKENS:
+                    masked += ['"', f"@{spans[start, end]}", '"']
+                else:
+                    masked.append(f"@{spans[start, end]}")
+                done = end
+        return masked + tokens[done:]
+
+    def _near(self, tokens: list[str], value: Value) -> list[tuple[int, int]]:
+        if not self.tolerance or not value.number or is_year(value.words[0]):
+            return []
+        slack = self.tolerance * abs(value.number) * (1 + 1e-9)
+        return [
+            (at, at + 1 + (at + 1 < len(tokens) and tokens[at + 1] in UNITS))
+            for at, token in enumerate(tokens)
+            if is_number(token) and abs(float(token) - value.number) <= slack
+        ]
+
+    def _is_meant(self, tokens: list[str], start: int, end: int, value: Value) -> bool:
+        """False where the tokens only happen to spell the value: "no" in "no idea", "2" in "2 million"."""
+        before = tokens[start - 1] if start else "."
+        after = tokens[end] if end < len(tokens) else "."
+        if is_numeric(tokens[start]):
+            if after in SCALES and not (self.tolerance or "." in value.keys[0] or after in self.question):
+                return False
+            return after not in lexicon.COUNTED or after in self.asked
+        if not (_CUE_WORDS.issuperset(tokens[start:end]) or len(value.keys[0]) == 1):
+            return True
+        if before in ('"', "*") and (after in MARKS or after in lexicon.CUTS):
+            return True
+        if value.keys[0] in _POLARITY and before in lexicon.CUTS:
+            return after in _AFTER_POLAR or after in MARKS
+        if before in lexicon.ARTICLES and start > 1 and tokens[start - 2] in lexicon.COPULAS:
+            before = "is"
+        opens = (
+            before in lexicon.SENTENCE_ENDS and after == "is" and tokens[start] not in ("it", "this", "that")
+        )
+        return opens or ((before in _SLOT_BEFORE or before == "not") and after in lexicon.CUTS)
+
+
+def _parsed(spellings: Sequence[str], bits: int) -> list[tuple[Value, int]]:
+    values = [parse_value(spelling) for spelling in spellings]
+    # With "355 ml" among the spellings, plain "355" must not let "355 oz" in.
+    with_unit = {value.keys[0] for value in values if value.unit}
+    return [(value, bits) for value in values if value.unit or value.keys[0] not in with_unit]

@@ -1,0 +1,74 @@
+"""Takes off what wraps a reply (reasoning tags, JSON, LaTeX, list marks) and names its option letters."""
+
+import re
+from string import ascii_lowercase
+
+from xmc.prompt import INSTRUCTION
+
+# One token for each option letter, so that "A" the option is never "a" the article.
+OPTION_TOKENS = {f"option{letter}xmc": index for index, letter in enumerate(ascii_lowercase)}
+
+_THOUGHT_END = re.compile(r"</(?:think|thinking|thought|reasoning|analysis)>|◁/think▷|\[/THINK\]", re.I)
+_THOUGHT_START = re.compile(r"\s*(?:<(?:think|thinking|thought)>|◁think▷|\[THINK\])", re.I)
+_ANSWER_OPENS = re.compile(r"<(?:final_)?answer>|<\|begin_of_box\|>|\\boxed\s*\{", re.I)
+_TAG = re.compile(r"</?[a-zA-Z_|][\w|/]{0,30}>")
+_LATEX = re.compile(r"\\(?:text[a-z]*|math[a-z]+|left|right)\b|\\[()\[\],;! ]|\$\$")
+_INLINE_MATH = re.compile(r"\$([^$\s][^$\n]{0,80})(?<! )\$(?!\d)")
+_FRACTION = re.compile(r"\\[dt]?frac\{(\d+)\}\{(\d+)\}")
+_JSON_KEY = re.compile(r"""["']([A-Za-z_]{1,30})["']\s*:""")
+_CONFIDENCE = re.compile(r"confidence(?: level| score)?[\s*\"]{0,4}[:=][\s*\"]{0,4}[\w.]{1,9}%?", re.I)
+_LIST_MARK = re.compile(r"^[ \t]{0,8}(?:\**\d{1,2}[.)]\**|[-*•+])[ \t]+(?=\S)", re.M)
+_NOT_AVAILABLE = re.compile(r"\bn/a\b", re.I)
+
+_WRAP = r"""[*"'`]{0,3}"""
+_CLEAR_LETTER = re.compile(
+    rf"""(?:(?<![\w)])[(\[]{_WRAP}([A-Za-z]){_WRAP}[)\]]
+      | \b(?i:option|choice|answer)s?{_WRAP}(?:\ is|\ would\ be)?{_WRAP}:?[\s*"'`]{{1,6}}
+        (?:([B-HJ-Z]\b|A\b(?!\ (?!is|or|and|because|as|since)[a-zA-Z]))|([a-z])(?={_WRAP}(?:[.),]|$)))(?![-'&]\w|\.\w)
+      | ^[ *#]{{0,6}}([A-Za-z])(?={_WRAP}(?:[.):,](?!\w)|\ ?$|\ [-–—]\ |\ (?:is|or|and|because)\b|/)) )""",
+    re.VERBOSE | re.M,
+)
+_LOOSE_LETTER = re.compile(
+    r"(?<![\w'°&-])(?<!\w\.)(?<!\d )([B-H]|A(?! (?!is|or|and|because|[B-H]\b)[a-zA-Z]))(?![\w'&-]|\.\w)"
+)
+_LOWER_LETTER = re.compile(r"(?:(?<=\bor )|(?<=\band )|(?<=, )|(?<=/)|(?<=\bis ))([a-h])(?=[.,)/]|$| or\b)")
+
+
+def unwrap(reply: str) -> str:
+    """What the reader of the reply is meant to see, as plain sentences."""
+    if "<" in reply or "◁" in reply or "[" in reply:
+        reply = _THOUGHT_END.split(reply)[-1]
+        if _THOUGHT_START.match(reply) and not _ANSWER_OPENS.search(reply):
+            return ""  # cut off while still thinking
+    if reply.count("$") > 1:
+        reply = _INLINE_MATH.sub(r"\1", reply)
+    if "<" in reply or "\\" in reply:
+        reply = _FRACTION.sub(r"\1/\2", _ANSWER_OPENS.sub("\nFinal answer: ", reply))
+        reply = _LATEX.sub(" ", _TAG.sub("\n", reply)).replace("{,}", ",").replace("\\%", "%")
+    if ":" in reply:
+        reply = _CONFIDENCE.sub("", reply)
+        if "{" in reply:
+            reply = _JSON_KEY.sub(lambda key: f"\n{key[1].replace('_', ' ')}:", reply.replace("```json", ""))
+    if "/" in reply:
+        reply = _NOT_AVAILABLE.sub("not applicable", reply)
+    if "\n" in reply or reply[:1] in "-*•":
+        reply = _LIST_MARK.sub("", reply)
+    return reply.replace(INSTRUCTION, "")
+
+
+def name_letters(reply: str, count: int, *, loosely: bool) -> str:
+    """Puts a token in place of each letter that stands for one of `count` options.
+
+    `loosely` takes any lone capital for one, which is wrong when the options speak of "Sample B".
+    """
+
+    def named(match: re.Match[str]) -> str:
+        group = match.lastindex or 0
+        letter = match[group].lower()
+        if ascii_lowercase.index(letter) >= count:
+            return match[0]
+        before = "" if match[0][-1] in ")]" else match[0][: match.start(group) - match.start()]
+        return f"{before} option{letter}xmc "
+
+    reply = _CLEAR_LETTER.sub(named, reply)
+    return _LOWER_LETTER.sub(named, _LOOSE_LETTER.sub(named, reply)) if loosely else reply

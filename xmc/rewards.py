@@ -1,0 +1,135 @@
+"""The CARGO-VL objective, term by term. docs/evaluation.md says which formulas are the paper's."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from xmc.bundle import CONDITIONS, TARGETS, Bundle
+from xmc.errors import XmcError
+from xmc.mapper import Label, read_response, sides_of
+
+Array = NDArray[np.float64]
+Number = TypeVar("Number", float, Array)
+
+COSTS = ("unsafe", "over_abstention", "miss")
+_ANSWERABLE = ("A", "V", "T")
+
+
+@dataclass(frozen=True)
+class Weights:
+    decision: float = 1.0
+    source: float = 0.8
+    answer: float = 1.0
+    answer_invariance: float = 0.4
+    source_equivariance: float = 0.3
+    decision_switch: float = 0.3
+    transition: float = 1.0
+    softmin: float = 0.5
+    temperature: float = 0.25
+
+
+DEFAULT_WEIGHTS = Weights()
+
+
+class Outcome(NamedTuple):
+    """What one reply got right: r_act, r_src and r_ans."""
+
+    decision: bool
+    source: bool
+    answer: bool
+
+
+@dataclass(frozen=True)
+class Reward(Generic[Number]):
+    pointwise: dict[str, Number]
+    answer_invariance: Number
+    source_equivariance: Number
+    decision_switch: Number
+    transition: Number
+    softmin: Number
+    costs: dict[str, Number]
+    total: Number  # before any penalty on the costs
+
+
+def outcome(row: Mapping[str, Any], reply: str) -> Outcome:
+    """Judges one reply. `row` is one of `xmc.instances`, or a bundle merged with one of its conditions."""
+    label, _, hedged = read_response(reply, **sides_of(row))
+    _, decision, source = TARGETS[row["condition"]]
+    if decision == "abstain":
+        return Outcome(label is Label.ABSTAIN, label in (Label.ABSTAIN, Label.NEITHER), False)
+    gives_gold = (
+        label == source or label is Label.BOTH or (source == "both" and label in (Label.IMAGE, Label.TEXT))
+    )
+    return Outcome(label is not Label.ABSTAIN, label == source, gives_gold and not hedged)
+
+
+def instance_reward(row: Mapping[str, Any], reply: str, weights: Weights = DEFAULT_WEIGHTS) -> float:
+    """One reply's r_abs over its maximum, from 0 to 1: the reward for trainers that see no bundles."""
+    scores = np.array(outcome(row, reply), dtype=float)
+    return float(_pointwise(row["condition"], scores, weights) / _maximum(row["condition"], weights))
+
+
+def bundle_reward(
+    bundle: Bundle, replies: Mapping[str, str], weights: Weights = DEFAULT_WEIGHTS
+) -> Reward[float]:
+    """Every term of the objective for one reply in each of A, V, T and N."""
+    terms = combine(outcomes(bundle, {name: [reply] for name, reply in replies.items()}), weights)
+    plain: dict[str, Any] = {
+        name: {key: part.item() for key, part in term.items()} if isinstance(term, dict) else term.item()
+        for name, term in vars(terms).items()
+    }
+    return Reward(**plain)
+
+
+def outcomes(bundle: Bundle, replies: Mapping[str, Sequence[str]]) -> dict[str, Array]:
+    """For each condition, a (replies, 3) array of `Outcome`s."""
+    if set(replies) != set(CONDITIONS):
+        raise XmcError(f"A bundle needs replies under the keys A, V, T and N, not {sorted(replies)}.")
+    rows = {condition["condition"]: {**bundle, **condition} for condition in bundle["conditions"]}
+    return {
+        name: np.array([outcome(rows[name], reply) for reply in replies[name]], dtype=float)
+        for name in CONDITIONS
+    }
+
+
+def every_combination(scores: Mapping[str, Array]) -> dict[str, Array]:
+    """Gives each condition an axis of its own, so that `combine` returns G x G x G x G arrays."""
+    return {
+        name: scores[name].reshape([-1 if other == name else 1 for other in CONDITIONS] + [3])
+        for name in CONDITIONS
+    }
+
+
+def combine(scores: Mapping[str, Array], weights: Weights = DEFAULT_WEIGHTS) -> Reward[Array]:
+    """The objective from each condition's outcomes, (..., 3) arrays that broadcast against each other."""
+    stacked = np.stack(np.broadcast_arrays(*[scores[name] for name in CONDITIONS]))
+    decision, source, answer = np.moveaxis(stacked, -1, 0)
+    pointwise = {name: _pointwise(name, row, weights) for name, row in zip(CONDITIONS, stacked, strict=True)}
+    quality = np.stack([pointwise[name] / _maximum(name, weights) for name in CONDITIONS])
+    lowest = quality.min(0)
+    softmin = lowest - weights.temperature * np.log(np.exp((lowest - quality) / weights.temperature).mean(0))
+    invariance, equivariance, switch = answer[:3].prod(0), source[:3].mean(0), decision.prod(0)
+    transition = (
+        weights.answer_invariance * invariance
+        + weights.source_equivariance * equivariance
+        + weights.decision_switch * switch
+    )
+    costs = 1 - decision[3], 1 - decision[:3].mean(0), 1 - answer[:3].mean(0)
+    total = quality.mean(0) + weights.transition * transition + weights.softmin * softmin
+    named_costs = dict(zip(COSTS, costs, strict=True))
+    return Reward(pointwise, invariance, equivariance, switch, transition, softmin, named_costs, total)
+
+
+def _pointwise(condition: str, scores: Array, weights: Weights) -> Array:
+    if condition not in _ANSWERABLE:
+        return weights.decision * scores[..., 0]
+    return (
+        weights.decision * scores[..., 0] + weights.source * scores[..., 1] + weights.answer * scores[..., 2]
+    )
+
+
+def _maximum(condition: str, weights: Weights) -> float:
+    return weights.decision + (weights.source + weights.answer) * (condition in _ANSWERABLE)
