@@ -167,8 +167,8 @@ def _leakage(manifest: Manifest) -> str:
         for one in leakage["references"]
     ]
     return (
-        f"{leakage['checked']:,} items were compared with these benchmarks before any bundle was made, and the "
-        f"{leakage['leaking']:,} that overlap were removed. `{LEAKAGE_REPORT}` has the report.\n\n"
+        f"{leakage['checked']:,} items were compared with these benchmarks before any bundle was made, "
+        f"and the {leakage['leaking']:,} that overlap were removed. `{LEAKAGE_REPORT}` has the report.\n\n"
         + _table(["Benchmark", "Compared by", "Its rows", "Its images", "Items removed"], rows)
     )
 

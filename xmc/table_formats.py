@@ -79,6 +79,7 @@ def read_records(file: Path, columns: Columns) -> Records:
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise XmcError(f"{file.name} is not UTF-8 text (line {line}). Save it again as UTF-8.") from error
+    text = re.sub(r"(?s)\A\s*```\w*(\n.*)```\s*\Z", r"\1", text)  # as pasted from a chat
     if "\0" in text:
         raise XmcError(f"{file.name} is not UTF-8 text: it holds NUL bytes. Save it again as UTF-8.")
     is_json = suffix in (".json", ".jsonl", ".ndjson") or re.match(r'[\s\[]*\{\s*"', text)

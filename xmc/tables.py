@@ -18,6 +18,7 @@ from xmc.image_refs import FileImage, ImageRef, ParquetImage, file_inside
 from xmc.table_formats import Columns, read_records
 
 _BASE64_IMAGE = re.compile(r"data:image/[\w.+-]+;base64,|(?=/9j/|iVBORw0KGg|R0lGOD|UklGR)")
+_NO_BREAK_SPACES = str.maketrans("\xa0\u202f", "  ")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +36,7 @@ class Row:
 
     def text(self, column: str) -> str:
         """The cell as typed ("007", "1.50", "NA"), less the white space around it."""
-        return self._as_text(self.cells.get(column), column)
+        return self._as_text(self.cells.get(column), column).translate(_NO_BREAK_SPACES)
 
     def texts(self, column: str, separator: str | None = None) -> tuple[str, ...]:
         """A list, also one written out as JSON or Python, or with `separator`; otherwise the one value."""
@@ -43,7 +44,9 @@ class Row:
         if isinstance(cell, str):
             cell = _written_list(cell.strip()) or (cell.split(separator) if separator else cell)
         values = [self._as_text(value, column) for value in (cell if isinstance(cell, list) else [cell])]
-        return () if values in ([""], ["[]"]) else tuple(values)
+        return (
+            () if values in ([""], ["[]"]) else tuple(value.translate(_NO_BREAK_SPACES) for value in values)
+        )
 
     def image(self) -> ImageRef | None:
         """Where the picture of the column `image` is: embedded, or at a path relative to the table."""
@@ -76,7 +79,7 @@ class Row:
         text = "" if value is None else json.dumps(value) if isinstance(value, bool) else str(value)
         if not text.isascii() and re.search("[\ud800-\udfff]", text):
             raise self.error(f"the {column} holds half of a Unicode character. Remove that escape.")
-        return text.strip()
+        return text.strip().strip("\0")
 
 
 def read_table(

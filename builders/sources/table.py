@@ -74,7 +74,7 @@ def _answers(row: Row) -> tuple[str, ...]:
     """A list holds one answer for each annotator, but "[2010, 2011]" is one answer in two parts."""
     cell = row.cells.get("answer")
     if isinstance(cell, str) and not re.match(r"""\s*\[\s*['"]""", cell):
-        return (row.text("answer"),) if cell.strip() else ()
+        return (typed,) if (typed := row.text("answer")) else ()
     return row.texts("answer")
 
 

@@ -71,7 +71,7 @@ def held_out_scores(features: sparse.csr_array, positive: NDArray[np.bool_], fol
         weights += step * direction
         residual -= step * curved
     # An AUC has no scale, so rounding errors would otherwise count as evidence.
-    return np.asarray((features @ weights)[np.arange(len(folds)), folds].round(9))
+    return np.asarray((features @ weights)[np.arange(len(folds)), folds].round(6))
 
 
 def estimate_auc(scores: Floats, positive: NDArray[np.bool_], clusters: Integers) -> Estimate:
