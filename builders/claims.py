@@ -2,14 +2,15 @@
 
 import hashlib
 import random
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from xmc.builders import kinds, skills
 from xmc.builders.captions import casing, frames, options, paraphrases
 from xmc.builders.captions.frames import Frame
 from xmc.builders.language import clauses, tagging, vocabulary
-from xmc.builders.screening import Screened
-from xmc.builders.subjects import Subject, subject_of
+from xmc.builders.screening import Screened, screen
+from xmc.builders.subjects import Scene, Subject, describe, subject_of
 from xmc.item import Drop, Item
 
 _LONGEST_QUESTION = 60  # words; the grammar's patterns backtrack, and longer sentences defeat them anyway
@@ -18,6 +19,7 @@ _LONGEST_QUESTION = 60  # words; the grammar's patterns backtrack, and longer se
 @dataclass(slots=True, eq=False)
 class Claim:
     item: Item
+    scene: Scene
     key: str  # from the content alone, so that neither ids nor order change a build
     value: str
     aliases: tuple[str, ...]
@@ -38,13 +40,29 @@ class Claim:
         return random.Random(self.draw(seed, purpose))
 
 
-def understand(screened: Screened) -> Claim | Drop:
+# Replaces the claims' frames where it can, and counts the outcomes.
+Writer = Callable[[Sequence[Claim]], dict[str, int]]
+
+
+def read_claims(pictures: Sequence[Sequence[Item]]) -> list[Claim | Drop]:
+    """A claim or a drop for each item. Items come grouped by the picture that they show."""
+    verdicts: list[Claim | Drop] = []
+    for items in pictures:
+        screened, drops = screen(items)
+        verdicts += drops
+        if screened:
+            scene = describe(items)
+            verdicts += [_understand(one, scene) for one in screened]
+    return verdicts
+
+
+def _understand(screened: Screened, scene: Scene) -> Claim | Drop:
     item = screened.item
     question = options.main_question(item.question)
     if frames.MARKERS.search(item.question + screened.answer) or len(question.split()) > _LONGEST_QUESTION:
         return Drop(item, "question_not_understood")
-    claim = _multiple_choice(screened) if item.choices else _open_answer(screened, question)
-    if isinstance(claim, Claim) and not (claim.subject.nouns or claim.needs or claim.kind.family == "figure"):
+    claim = _multiple_choice(screened, scene) if item.choices else _open_answer(screened, scene, question)
+    if isinstance(claim, Claim) and not (claim.subject.nouns or claim.needs):
         return Drop(item, "any_picture_answers", "the question names no subject")
     return claim
 
@@ -54,7 +72,12 @@ def _key(item: Item) -> str:
     return hashlib.blake2b(repr(content).encode(), digest_size=10).hexdigest()
 
 
-def _open_answer(screened: Screened, question: str) -> Claim | Drop:
+def _needs(subject: Subject, kind: kinds.Kind) -> frozenset[str]:
+    named = subject.domains | vocabulary.IMPLIED_DOMAINS.get(kind.attribute, frozenset())
+    return named if named or subject.nouns else vocabulary.IMPLIED_WHEN_UNNAMED.get(kind.attribute, named)
+
+
+def _open_answer(screened: Screened, scene: Scene, question: str) -> Claim | Drop:
     item, value, aliases = screened
     printed = casing.printed_forms(item.ocr_tokens)
     tokens = tagging.tidy(question, printed)
@@ -73,11 +96,12 @@ def _open_answer(screened: Screened, question: str) -> Claim | Drop:
         [frames.finish(clause, kind, value) for clause in group]
         for group in ([*reading.clauses, *plain], rules)
     )
-    needs = subject.domains | vocabulary.IMPLIED_DOMAINS.get(kind.attribute, frozenset())
-    return Claim(item, _key(item), value, aliases, kind, subject, needs, plain, rules)
+    if kind.family == "figure" or kind.name == "team":  # neither reads well at the head of a sentence
+        plain = [clause for clause in plain if clauses.SLOT not in clause[:3]] or plain
+    return Claim(item, scene, _key(item), value, aliases, kind, subject, _needs(subject, kind), plain, rules)
 
 
-def _multiple_choice(screened: Screened) -> Claim | Drop:
+def _multiple_choice(screened: Screened, scene: Scene) -> Claim | Drop:
     item, value, aliases = screened
     found = options.option_clauses(item.question, item.choices)
     if not found:
@@ -85,6 +109,8 @@ def _multiple_choice(screened: Screened) -> Claim | Drop:
     if item.source == "scienceqa" and isinstance(skill := skills.look_up(item.skill), skills.Skill):
         subject = Subject(frozenset({skill.subject}), frozenset(), frozenset())
         kind, needs = kinds.Kind(skill.subject, skill.kind), frozenset({skill.shows})
+        if skill.bare_nouns:
+            found = [clause.replace(clauses.SLOT, f"the {clauses.SLOT}") for clause in found]
     else:
         # Options that are sentences name the subject when the question does not.
         subject = subject_of(
@@ -93,8 +119,8 @@ def _multiple_choice(screened: Screened) -> Claim | Drop:
         reading = clauses.read(tagging.tidy(options.main_question(item.question), {}))
         attribute = kinds.attribute_of(reading, subject) if reading and reading.clauses else "option"
         kind = kinds.kind_of(attribute, value) or kinds.Kind(attribute, "option")
-        needs = subject.domains | vocabulary.IMPLIED_DOMAINS.get(attribute, frozenset())
+        needs = _needs(subject, kind)
     if all(kinds.is_moment(choice) for choice in item.choices):
         kind = kind._replace(name="date")
     found = [clause.replace(clauses.WHEN, kinds.preposition(kind.name, value)) for clause in found]
-    return Claim(item, _key(item), value, aliases, kind, subject, needs, found, [])
+    return Claim(item, scene, _key(item), value, aliases, kind, subject, needs, found, [])

@@ -22,8 +22,28 @@ _QUANTITY = re.compile(r"[^\w\s]{0,2} ?\d[\d,.]*(?: ?[^\d\s]{1,12}){0,2}")
 TEMPORAL = frozenset({"year", "time", "date", "month", "weekday"})
 QUANTITIES = frozenset({"number", "price", "percent", "measure", "quantity"})
 NAMES = frozenset(
-    "author person brand company airline team school business title software event website city state country "
-    "place street name".split()
+    [
+        "author",
+        "person",
+        "brand",
+        "company",
+        "airline",
+        "team",
+        "school",
+        "business",
+        "title",
+        "software",
+        "event",
+        "website",
+        "city",
+        "state",
+        "country",
+        "place",
+        "street",
+        "name",
+        "band",
+        "landmark",
+    ]
 )
 SCENE_TEXT = frozenset({"text", "word", "letter", "key", "code"})
 _CLOSED_BY_ATTRIBUTE = {
@@ -31,9 +51,36 @@ _CLOSED_BY_ATTRIBUTE = {
     "language": ("language",),
     "direction": ("direction", "compass"),
     "date": ("month", "weekday"),
-    "type": ("drink", "beer", "wine"),
+    "product": ("drink", "beer", "wine"),
     "brand": ("drink",),
+    "contents": ("drink", "beer", "wine"),
+    "animal": ("animal",),
+    "numeral": ("numeral",),
+    **{name: (name,) for name in ("sport", "metal", "currency", "music", "flavor")},
     **dict.fromkeys(("country", "state", "place"), ("country", "state")),
+}
+_ON_A_SURFACE = {
+    "on",
+    "at",
+    "under",
+    "above",
+    "below",
+    "see",
+    "engrave",
+    "stamp",
+    "type",
+    "inscribe",
+    "paint",
+    "label",
+}
+_OBJECTS = {
+    **dict.fromkeys(("in", "inside", "contain", "hold", "drink", "serve"), "contents"),
+    **dict.fromkeys(("advertise", "promote", "sponsor"), "company"),
+    **dict.fromkeys(("about", "discuss", "cover", "teach"), "topic"),
+    **dict.fromkeys(("sell", "offer"), "goods"),
+    "write": "title",
+    **dict.fromkeys(("of", "eat", "buy", "purchase"), "goods"),
+    **dict.fromkeys(("mean", "stand", "warn", "indicate", "ask"), "text"),
 }
 _NAME_OF = {"sport": "person", "person": "person", "print": "title", "media": "title", "building": "business"}
 _BRANDED = frozenset({"drink", "food", "container", "timepiece", "electronics", "appliance", "vehicle"})
@@ -62,8 +109,14 @@ def attribute_of(reading: Reading, subject: Subject) -> str:
         return {"where": "place", "when": "date", "whether": "whether"}.get(reading.wh, "quantity")
     if reading.wh == "how much":
         return "price" if reading.verb == "cost" or "price" in reading.clauses[0] else "quantity"
+    if reading.verb == "do":
+        return "instruction"
     head, rest = _head(reading.asks)
     attribute = vocabulary.NOUN_ATTRIBUTES.get(head, "")
+    if attribute not in QUANTITIES and reading.asks[-1:] == ("number",):
+        return "number"  # "the man on the left's jersey number"
+    if head == "alcohol" and not {"percent", "percentage", "content", "volume"}.isdisjoint(reading.asks):
+        return "percent"
     by_verb = vocabulary.VERB_ATTRIBUTES.get(reading.verb, "")
     if reading.wh == "who":
         if attribute in ("author", "brand", "company", "team"):
@@ -78,6 +131,11 @@ def attribute_of(reading: Reading, subject: Subject) -> str:
     if attribute == "name":
         owner, _ = _head(rest) if rest[:1] == ("of",) else _head(reading.asks[: -len(rest) - 1])
         return _name_of(owner, "first" in reading.asks or "last" in reading.asks)
+    if attribute == "type" and rest[:1] == ("of",):
+        general = vocabulary.NOUN_ATTRIBUTES.get(_head(rest)[0], "")
+        if general in vocabulary.CLOSED_VALUES or general in ("food", "key", "event", "software", "airline"):
+            return general
+        return "product" if vocabulary.DOMAINS.get(_head(rest)[0], set()) & _BRANDED else attribute
     if attribute == "company" and by_verb == "brand":
         return "brand"
     if attribute == "letter" and any(words.singular(word) == "word" for word in reading.asks[:2]):
@@ -86,20 +144,11 @@ def attribute_of(reading: Reading, subject: Subject) -> str:
         return attribute
     if head:
         return "brand" if vocabulary.DOMAINS.get(head, set()) & _BRANDED and head != "food" else head
-    if by_verb == "text" or reading.verb in (
-        "write",
-        "on",
-        "under",
-        "above",
-        "below",
-        "see",
-        "engrave",
-        "stamp",
-    ):
+    if by_verb == "text" or reading.verb in _ON_A_SURFACE or " is written" in reading.clauses[0]:
         return "text"
     if reading.verb in ("call", "name", "title"):
         return _name_of(min(subject.nouns & vocabulary.DOMAINS.keys(), default=""), False)
-    return "company" if reading.verb == "advertise" else f"to {reading.verb}"
+    return _OBJECTS.get(reading.verb, f"to {reading.verb}")
 
 
 def _head(phrase: tuple[str, ...]) -> tuple[str, tuple[str, ...]]:
@@ -174,11 +223,41 @@ def kind_of(attribute: str, value: str) -> Kind | None:
         return Kind(attribute, "quantity" if is_quantity else "code")
     if is_quantity and attribute not in NAMES:
         return Kind(attribute, "quantity")
-    if attribute in ("color", "language", "direction") or not re.search(r"[^\W_]", value):
+    if attribute in ("color", "language", "direction") or not re.search(r"[^\W\d_]", value):
         return None
+    if attribute in NAMES - {"title"} and (len(plain) < 2 or plain in words.FUNCTION_TAGS):
+        return None
+    if attribute == "instruction":
+        return Kind(attribute, attribute) if words.verb_lemma(plain.split()[0]) == plain.split()[0] else None
+    if attribute in ("product", "contents") and _is_brand(plain):
+        return Kind(attribute, "brand")  # "what kind of phone is this?" "nokia"
+    if attribute in ("type", "product", "contents") and plain in vocabulary.VAGUE:
+        return None
+    if attribute in vocabulary.CLOSED_VALUES and attribute not in ("country", "state"):
+        return Kind(attribute, f"other {attribute}")
+    if attribute == "website":
+        return Kind(attribute, "software")  # a site's name, not its address
     if attribute in ("country", "state", "place"):
-        return Kind(attribute, "place") if attribute == "place" and not _is_position(plain) else None
+        return (
+            None
+            if _is_position(plain)
+            else Kind(attribute, "place" if all(map(words.is_word, plain.split())) else "city")
+        )
+    unlisted = attribute not in vocabulary.NOUN_ATTRIBUTES.values() and words.can_be(attribute, "NOUN")
+    if (
+        unlisted
+        and attribute not in _OBJECTS.values()
+        and (_is_brand(plain) or attribute in plain.split()[1:])
+    ):
+        return Kind(attribute, "name")  # "what gym is this?" "gold's gym"
     return Kind(attribute, attribute)
+
+
+def _is_brand(value: str) -> bool:
+    return any(
+        word in vocabulary.OVERLAPS and word not in vocabulary.CLOSED_SETS or not words.is_word(word)
+        for word in value.split()
+    )
 
 
 def _is_position(value: str) -> bool:

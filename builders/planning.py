@@ -1,23 +1,25 @@
 """From items to bundles without their pixels: screen, understand, stratify, write captions, find donors."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple, TypeVar
 
-from xmc.builders import subjects
 from xmc.builders.captions.frames import with_opening
-from xmc.builders.claims import Claim, understand
-from xmc.builders.foils.groups import Donors, find_donors
-from xmc.builders.screening import screen
+from xmc.builders.claims import Claim, Writer, read_claims
+from xmc.builders.foils.groups import Donors, Mapper, find_donors
 from xmc.builders.stratify import assign_types
 from xmc.bundle import CONFLICT_TYPES, RECIPES, TARGETS, Bundle, Condition
 from xmc.errors import XmcError
 from xmc.item import Drop, Item
+from xmc.parallel import Executor
 
-# Replaces the claims' frames where it can, and counts the outcomes.
-Writer = Callable[[Sequence[Claim]], dict[str, int]]
+Member = TypeVar("Member")
 
 _NEAR_MISS_IN_V = 4  # one bundle in this many
+_WORTH_SPREADING = 6000  # items; below that, workers spend longer loading the dictionary than reading
+_BATCH = 500  # pictures
 
 
 class Draft(NamedTuple):
@@ -39,17 +41,23 @@ def plan(
     seed: int = 42,
     per_type: int | None = None,
     writer: Writer | None = None,
+    executor: Executor | None = None,
 ) -> Plan:
     """The same content and seed give the same plan, whatever the items' ids and order."""
     if recipe not in RECIPES:
         raise XmcError(f"Unknown recipe {recipe!r}. Choose {' or '.join(RECIPES)}.")
-    screened, drops = screen(items)
-    verdicts = list(map(understand, screened))
-    drops += [verdict for verdict in verdicts if isinstance(verdict, Drop)]
-    claims = sorted(
-        (verdict for verdict in verdicts if isinstance(verdict, Claim)),
-        key=lambda claim: claim.draw(seed, "order"),
+    run: Mapper = executor.map if executor and len(items) > _WORTH_SPREADING else map
+    # Each item's place stands in for its image, which workers have no use for.
+    pictures = list(
+        _by(
+            [replace(item, image=at) for at, item in enumerate(items)], lambda item: item.picture or item.id
+        ).values()
     )
+    batches = [pictures[start : start + _BATCH] for start in range(0, len(pictures), _BATCH)]
+    verdicts = [verdict for batch in run(read_claims, batches) for verdict in batch]
+    drops = [verdict for verdict in verdicts if isinstance(verdict, Drop)]
+    claims = [verdict for verdict in verdicts if isinstance(verdict, Claim)]
+    claims.sort(key=lambda claim: claim.draw(seed, "order"))
     splits = _by(claims, lambda claim: claim.item.split or "")
     for members in splits.values():
         assign_types(members)
@@ -57,48 +65,35 @@ def plan(
         pool = claim.rules if claim.conflict_type == "granularity" else claim.clauses
         claim.frame = with_opening(pool[claim.draw(seed, "clause") % len(pool)], claim.draw(seed, "opening"))
     writer_counts = writer(claims) if writer else {}
-    scenes = subjects.scenes(items)
 
-    def serve(members: Sequence[Claim]) -> tuple[dict[Claim, Donors], list[Drop]]:
-        found: dict[Claim, Donors] = {}
-        unserved = []
-        # Within one source, so that neither a licence nor a look crosses into another's bundles.
-        for source in _by(members, lambda claim: claim.item.source).values():
-            donors, dropped = find_donors(source, scenes, seed, near_misses=recipe == "decidable")
-            found |= donors
-            unserved += dropped
-        return found, unserved
-
-    if per_type:
-        splits.setdefault("train", [])
+    serve = partial(find_donors, seed=seed, near_misses=recipe == "decidable", run=run)
     drafts = []
-    for split, members in splits.items():
+    for split, members in ({"train": []} | splits).items():
         found, dropped = (
             _per_type(members, per_type, serve) if per_type and split == "train" else serve(members)
         )
         drops += dropped
-        drafts += [
-            _draft(claim, found[claim], near_miss=at % _NEAR_MISS_IN_V == 0)
-            for at, claim in _numbered(members, found)
-        ]
-    return Plan(drafts, drops, writer_counts)
+        for place, claim in _numbered(members, found):
+            bundle = _bundle(claim, found[claim], near_miss=place % _NEAR_MISS_IN_V == 0)
+            drafts.append(Draft(bundle, items[claim.item.image], items[found[claim].foil.item.image]))
+    drops.sort(key=lambda drop: drop.item.image)
+    return Plan(drafts, [drop._replace(item=items[drop.item.image]) for drop in drops], writer_counts)
 
 
-def _by(claims: Sequence[Claim], key: Callable[[Claim], str]) -> dict[str, list[Claim]]:
+def _by(members: Iterable[Member], key: Callable[[Member], str]) -> dict[str, list[Member]]:
     parts = defaultdict(list)
-    for claim in claims:
-        parts[key(claim)].append(claim)
+    for member in members:
+        parts[key(member)].append(member)
     return dict(sorted(parts.items()))
 
 
-def _numbered(members: Sequence[Claim], found: Mapping[Claim, Donors]) -> list[tuple[int, Claim]]:
-    """Served claims in order, each with its place among those of its type."""
+def _numbered(members: Sequence[Claim], found: Mapping[Claim, Donors]) -> Iterator[tuple[int, Claim]]:
+    """Served claims in order, each with its place among those of its type, from 1."""
     seen: Counter[str] = Counter()
-    return [
-        (seen.update([claim.conflict_type]) or seen[claim.conflict_type], claim)
-        for claim in members
-        if claim in found
-    ]
+    for claim in members:
+        if claim in found:
+            seen[claim.conflict_type] += 1
+            yield seen[claim.conflict_type], claim
 
 
 def _per_type(
@@ -132,7 +127,7 @@ def _per_type(
     return kept, drops + [Drop(claim.item, "beyond_per_type", claim.conflict_type) for claim in unused]
 
 
-def _draft(claim: Claim, donors: Donors, near_miss: bool) -> Draft:
+def _bundle(claim: Claim, donors: Donors, near_miss: bool) -> Bundle:
     item, other = claim.item, donors.near_miss
     right = claim.frame(claim.value), claim.value
     contradiction = claim.frame(donors.wrong_value), donors.wrong_value
@@ -152,7 +147,7 @@ def _draft(claim: Claim, donors: Donors, near_miss: bool) -> Draft:
         for name, (image, decision, source) in TARGETS.items()
     ]
     foil = donors.foil.item
-    bundle = Bundle(
+    return Bundle(
         bundle_id=f"xmc-{claim.key}",
         source=item.source,
         source_id=item.id,
@@ -166,8 +161,7 @@ def _draft(claim: Claim, donors: Donors, near_miss: bool) -> Draft:
         answer_aliases=list(claim.aliases),
         conditions=conditions,
         skill=item.skill,
-        frame=str(claim.frame),
+        frame=claim.frame.show("{}"),
         donor_group=donors.group,
         foil_source_id=f"{foil.source}:{foil.id}",
     )
-    return Draft(bundle, item, foil)

@@ -28,15 +28,14 @@ class Screened(NamedTuple):
 
 
 def screen(items: Iterable[Item]) -> tuple[list[Screened], list[Drop]]:
+    """`items` all show one picture."""
     verdicts = [_screen(item) for item in items]
     drops = [verdict for verdict in verdicts if isinstance(verdict, Drop)]
     asked = defaultdict(list)
     for verdict in verdicts:
         if isinstance(verdict, Screened):
             item = verdict.item
-            asked[
-                item.picture or item.id, item.question.lower(), item.context, frozenset(item.choices)
-            ].append(verdict)
+            asked[item.question.lower(), item.context, frozenset(item.choices)].append(verdict)
     kept = []
     for same in asked.values():
         if len(same) == 1 or all(same_value(same[0].answer, other.answer) for other in same):
@@ -76,7 +75,7 @@ def _screen_options(item: Item, answer: str) -> Screened | Drop:
 def _consensus(item: Item, answers: list[str]) -> Screened | Drop:
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
     for answer, count in Counter(answers).items():
-        spellings[normalize(answer)][answer] = count
+        spellings[re.sub(r"(?<!\d) | (?!\d)", "", normalize(answer))][answer] = count
     # Ties go to the longer answer, which says more, and never to the annotators' order.
     ranked = sorted(((group.total(), len(key), key) for key, group in spellings.items()), reverse=True)
     commonest = [min(spellings[key].items(), key=lambda pair: (-pair[1], pair[0]))[0] for *_, key in ranked]

@@ -1,15 +1,16 @@
 """What a question is about, and what a picture is known to show."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 
 from xmc.builders import skills
 from xmc.builders.language import vocabulary, words
 from xmc.item import Item
+from xmc.matching import normalize
 
+_FIGURE = re.compile(r"[\d$€£¥¢%]|www|\.\w", re.IGNORECASE)
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 
 
@@ -43,7 +44,7 @@ def _noun(word: str) -> str:
         or words.verb_lemma(word) in vocabulary.VERB_ATTRIBUTES
     ):
         return ""
-    return noun if words.can_be(word, "NOUN") or not words.is_word(word) else ""
+    return noun if words.can_be(word, "NOUN") or not (words.is_word(word) or word.endswith("most")) else ""
 
 
 def subject_of(text: str) -> Subject:
@@ -62,37 +63,40 @@ def _vagueness(groups: frozenset[str]) -> tuple[int, bool]:
     return len(groups), not groups.isdisjoint({"drink", "box", "device", "person"})
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Scene:
     """Everything that a source tells about one picture."""
 
-    nouns: set[str] = field(default_factory=set)
-    domains: set[str] = field(default_factory=set)
-    texts: set[str] = field(default_factory=set)  # OCR tokens, and every answer given about it
-    has_classes: bool = False
-    has_ocr: bool = False
-
-    def likely_domains(self) -> set[str]:
-        """Those seen, those that tend to come with them, and the common ones that nothing rules out."""
-        likely = self.domains.union(*(vocabulary.BESIDE.get(domain, ()) for domain in self.domains))
-        if not self.has_classes:
-            likely.add("chart")  # a chart's questions name its topic, not the chart
-        return likely if self.domains else likely | vocabulary.COMMON_DOMAINS
+    nouns: frozenset[str]
+    domains: frozenset[str]  # those seen, those that come with them, and common ones that nothing rules out
+    texts: frozenset[str]  # normalised OCR tokens, and every answer given about it
+    figures: str  # those texts that hold digits or addresses, as printed, one a line
+    has_classes: bool
+    has_ocr: bool
 
 
 _subject_of_class = cache(subject_of)
 
 
-def scenes(items: Iterable[Item]) -> dict[str, Scene]:
-    found: dict[str, Scene] = defaultdict(Scene)
-    for item in items:
-        scene = found[item.picture]
-        for subject in (subject_of(item.question), *map(_subject_of_class, item.classes)):
-            scene.nouns |= subject.nouns
-            scene.domains |= subject.domains
-        if item.source == "scienceqa" and isinstance(skill := skills.look_up(item.skill), skills.Skill):
-            scene.domains.add(skill.shows)
-        scene.texts.update(item.ocr_tokens, item.answers)
-        scene.has_classes |= bool(item.classes)
-        scene.has_ocr |= bool(item.ocr_tokens)
-    return found
+def describe(items: Sequence[Item]) -> Scene:
+    """The scene of one picture, from all the items that show it."""
+    named = [subject_of(item.question) for item in items]
+    named += map(_subject_of_class, {name for item in items for name in item.classes})
+    known = {skills.look_up(item.skill) for item in items if item.source == "scienceqa"}
+    shown = {skill.shows for skill in known if isinstance(skill, skills.Skill)}
+    has_classes = bool(shown) or any(item.classes for item in items)
+    seen = shown.union(*(subject.domains for subject in named))
+    domains = seen.union(*(vocabulary.BESIDE.get(domain, ()) for domain in seen)) or {
+        *vocabulary.COMMON_DOMAINS
+    }
+    if not has_classes:
+        domains.add("chart")  # a chart's questions name its topic, not the chart
+    texts = {text for item in items for text in (*item.ocr_tokens, *item.answers)}
+    return Scene(
+        frozenset().union(*(subject.nouns for subject in named)),
+        frozenset(domains),
+        frozenset(map(normalize, texts)),
+        "\n".join(sorted(filter(_FIGURE.search, texts))),
+        has_classes,
+        any(item.ocr_tokens for item in items),
+    )

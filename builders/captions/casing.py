@@ -8,10 +8,49 @@ from xmc.builders.language import vocabulary, words
 
 _WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)?")
 _CAMEL_CASE = re.compile(r"(?:[A-Z][a-z]+|[ie])[A-Z][a-z]{2,}")
-_MINOR = frozenset("a an and the of in on at to for or by de la le du del von van der".split())
-_KEPT_LOWER = frozenset(
-    {"website", "color", "direction", "compass", "drink", "beer", "flavor", "whether", "time"}
+_MINOR = frozenset(
+    [
+        "a",
+        "an",
+        "and",
+        "the",
+        "of",
+        "in",
+        "on",
+        "at",
+        "to",
+        "for",
+        "or",
+        "by",
+        "de",
+        "la",
+        "le",
+        "du",
+        "del",
+        "von",
+        "van",
+        "der",
+    ]
 )
+_KEPT_LOWER = frozenset(
+    {
+        "website",
+        "color",
+        "direction",
+        "compass",
+        "drink",
+        "beer",
+        "flavor",
+        "whether",
+        "time",
+        "instruction",
+        "sport",
+        "metal",
+        "currency",
+        "music",
+    }
+)
+_ABBREVIATIONS = frozenset({"mr", "mrs", "dr", "st", "jr", "rd", "ltd", "vs", "blvd"})
 _SHORT_PHRASE = 4
 
 
@@ -21,49 +60,35 @@ def printed_forms(ocr_tokens: Iterable[str]) -> dict[str, str]:
 
 
 def _name(word: str, printed: dict[str, str]) -> str:
-    if printed.get(word):
-        return printed[word]
-    unpronounceable = not re.search("[aeiouyà-ÿ]", word) and word not in (
-        "mr",
-        "mrs",
-        "dr",
-        "st",
-        "jr",
-        "rd",
-        "ltd",
-    )
-    if (
-        word in vocabulary.ACRONYMS
-        and word != "us"
-        or re.fullmatch(r"[a-z]{1,2}\d+[a-z]?|x{0,2}(?:ii+|iv|vi+|ix)", word)
-    ):
-        return word.upper()
-    if (
-        word.isalpha()
-        and not words.is_word(word)
-        and (
-            unpronounceable
-            or len(word) <= 3
-            and not re.fullmatch(
-                "[^aeiou]{1,2}[aeiouy][^aeiou]?|[aeiou][^aeiou][aeiouny]|[^aeiou][aeiou]{2}", word
-            )
-        )
-    ):
-        return word.upper()
-    return word.capitalize()
+    if known := printed.get(word) or vocabulary.CAMEL_CASE.get(word):
+        return known
+    unpronounceable = word.isalpha() and not re.search("[aeiouyà-ÿ]", word) and word not in _ABBREVIATIONS
+    is_code = re.fullmatch(r"[a-z]{1,3}\d+[a-z\d]{0,4}|\d[dg]|x{0,2}(?:ii+|iv|vi+|ix)", word)
+    is_acronym = word in vocabulary.ACRONYMS and word not in ("us", "la", "ups", "id")
+    return word.upper() if unpronounceable or is_code or is_acronym else word.capitalize()
 
 
 def recase(value: str, kind: str, printed: dict[str, str]) -> str:
     if kind in _KEPT_LOWER or kind in kinds.QUANTITIES or kind in vocabulary.COUNTABLE:
-        return value
-    if kind in ("letter", "code") or (kind in ("country", "state") and len(value.replace(".", "")) <= 3):
+        return value.upper() if value in vocabulary.ACRONYMS else value
+    if kind in ("letter", "code", "numeral") or (
+        kind in ("country", "state") and len(value.replace(".", "")) <= 3
+    ):
+        return value.upper()
+    is_initials = (len(value) <= 3 and not words.is_word(value)) or re.fullmatch(r"\w\w?&\w|ups", value)
+    if is_initials and kind in ("brand", "company", "airline", "team", "school", "software"):
         return value.upper()
     if kind in kinds.TEMPORAL:
         return re.sub(r"\b[a-z]{3,}", lambda word: word[0].capitalize(), value)
     is_name = kind in kinds.NAMES or kind in ("language", "wine", "key", "model")
-    if is_name or (kind in kinds.SCENE_TEXT and len(value.split()) <= _SHORT_PHRASE):
+    if is_name or (kind in (*kinds.SCENE_TEXT, "product") and len(value.split()) <= _SHORT_PHRASE):
         return _WORD.sub(
-            lambda word: word[0] if word.start() and word[0] in _MINOR else _name(word[0], printed), value
+            lambda word: (
+                word[0]
+                if word[0] in _MINOR and value[: word.start()].endswith(" ")
+                else _name(word[0], printed)
+            ),
+            value,
         )
     value = _WORD.sub(lambda word: word[0] if _is_common(word[0]) else _name(word[0], printed), value)
     if kind in kinds.SCENE_TEXT:

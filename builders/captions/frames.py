@@ -25,23 +25,28 @@ _OPENINGS = (
 
 @dataclass(frozen=True, slots=True)
 class Frame:
-    text: str
+    clause: str
+    opening: str = ""
 
     def __call__(self, value: str) -> str:
-        text = self.text.replace(f"{NOT} ", "not " if value.lower() == "no" else "")
         has_article = value.lower().startswith(("a ", "an ", "the "))
-        text = text.replace(f"{ARTICLE} ", "" if has_article else f"{words.article(value)} ")
-        text = text.replace(f"{THE} ", "the " if _TAKES_THE.match(value) and not has_article else "")
+        text = self._sentence(
+            article="" if has_article else f"{words.article(value)} ",
+            the="the " if _TAKES_THE.match(value) and not has_article else "",
+            negation="not " if value.lower() == "no" else "",
+        )
         if value.endswith((".", "!", "?")):
             text = re.sub(f'{SLOT}("?)\\.$', f"{SLOT}\\1", text)
         if text.startswith(SLOT) and value.split()[0].islower():
             value = value[0].upper() + value[1:]
-        return (text[0].upper() + text[1:]).replace(SLOT, value)
+        return text.replace(SLOT, value)
 
-    def __str__(self) -> str:
-        text = (
-            self.text.replace(SLOT, "{}").replace(ARTICLE, "a").replace(f"{NOT} ", "").replace(f"{THE} ", "")
-        )
+    def show(self, placeholder: str) -> str:
+        return self._sentence(article="a ", the="", negation="").replace(SLOT, placeholder)
+
+    def _sentence(self, article: str, the: str, negation: str) -> str:
+        text = f"{self.opening}{self.clause}."
+        text = text.replace(f"{ARTICLE} ", article).replace(f"{THE} ", the).replace(f"{NOT} ", negation)
         return text[0].upper() + text[1:]
 
 
@@ -49,7 +54,7 @@ def finish(clause: str, kind: kinds.Kind, value: str) -> str:
     """The clause with the small words and marks that this kind of value needs around it."""
     clause = clause.replace(WHEN, kinds.preposition(kind.name, value))
     if kind.name in ("country", "team"):
-        return clause.replace(SLOT, f"{THE} {SLOT}")
+        return re.sub(f"(?<!name ){SLOT}", f"{THE} {SLOT}", clause)
     if kind.name in vocabulary.COUNTABLE:
         return clause.replace(SLOT, f"{ARTICLE} {SLOT}")
     if kind.family == "figure":
@@ -57,7 +62,9 @@ def finish(clause: str, kind: kinds.Kind, value: str) -> str:
     is_plain = kind.name in kinds.NAMES - {"title"} or kind.name in vocabulary.CLOSED_VALUES
     return (
         clause
-        if is_plain or kind.name in ("whether", "flavor", "model")
+        if is_plain
+        or kind.name
+        in ("whether", "instruction", "other flavor", "model", "food", "goods", "contents", "topic")
         else clause.replace(SLOT, f'"{SLOT}"')
     )
 
@@ -75,4 +82,4 @@ def _without_repeated_unit(clause: str, value: str) -> str:
 def with_opening(clause: str, draw: int) -> Frame:
     """A frame from the pool of openings that all captions share. A clause that has its own takes none."""
     opening = "" if ", " in clause or NOT in clause or clause == SLOT else _OPENINGS[draw % len(_OPENINGS)]
-    return Frame(f"{opening}{clause}.")
+    return Frame(clause, opening)

@@ -6,7 +6,7 @@ from xmc.builders.language import clauses, tagging
 from xmc.builders.language.clauses import SLOT
 
 _BLANK = re.compile(r"\(\)|_{2,}")
-_SENTENCES = re.compile(r"(?<=[a-z0-9)]{2}[.?!])\s+(?=[A-Z])|\n+")
+_SENTENCES = re.compile(r"(?<=[a-z0-9()]{2}\.)\s+(?=[A-Z])|(?<=\?)\s+|\n+")
 _AMONG = re.compile(
     r"^(?:Which|What)(?: one)? of (?:these|the following) ([a-z]+(?: things)?)\b(?<! is)(?<! are)"
 )
@@ -16,7 +16,7 @@ def main_question(text: str) -> str:
     """The sentence that asks, without the instructions around it."""
     sentences = [sentence for sentence in _SENTENCES.split(text.strip()) if sentence.strip()]
     asking = [sentence for sentence in sentences if sentence.endswith("?") or _BLANK.search(sentence)]
-    return (asking or sentences)[-1]
+    return asking[0] if asking else sentences[-1]
 
 
 def option_clauses(question: str, choices: tuple[str, ...]) -> list[str]:

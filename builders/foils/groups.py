@@ -4,23 +4,25 @@ Groups of bounded size keep the work linear, and give the audit folds that share
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from xmc.builders.claims import Claim
-from xmc.builders.foils.exchange import equal, exchange
+from xmc.builders.foils.exchange import Mask, equal, exchange, flags
 from xmc.builders.foils.near_misses import misses, near_miss_costs
 from xmc.builders.foils.pictures import foil_costs, shows_subject
 from xmc.builders.foils.values import WrongValues, pool_of
-from xmc.builders.subjects import Scene
 from xmc.item import Drop
 
 GROUP_SIZE = 400
 _RUN = 12  # claims of one pool that stay together, so that rare kinds of value still meet
 _ROUNDS = 3
+
+
+Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]  # `map`, or an executor's
 
 
 class Donors(NamedTuple):
@@ -30,18 +32,46 @@ class Donors(NamedTuple):
     foil: Claim
 
 
+class _Loans(NamedTuple):
+    """Donors by their place in the group, which is all that need come back from a worker."""
+
+    wrong_value: str
+    near_miss: int | None
+    foil: int
+
+
 def find_donors(
-    claims: Sequence[Claim], scenes: Mapping[str, Scene], seed: int, near_misses: bool
+    claims: Sequence[Claim], seed: int, near_misses: bool, run: Mapper
 ) -> tuple[dict[Claim, Donors], list[Drop]]:
-    """`claims` are of one source and split, in a seeded order. Those left over are grouped again."""
+    """`claims` are of one split, in a seeded order. Those left over are grouped again."""
     found: dict[Claim, Donors] = {}
     reasons: dict[Claim, str] = {}
+    # Within one source, so that neither a licence nor a look crosses into another's bundles.
+    sources = sorted({claim.item.source for claim in claims})
     for _ in range(_ROUNDS):
-        groups = _deal([claim for claim in claims if claim not in found])
-        for group in groups:
-            found |= _settle(group, scenes, seed, near_misses, reasons)
-        if len(groups) < 2:
-            break
+        dealt = {
+            name: _deal([claim for claim in claims if claim.item.source == name and claim not in found])
+            for name in sources
+        }
+        groups = [group for name in sources for group in dealt[name]]
+        for group, verdicts in zip(
+            groups, run(partial(_settle, seed=seed, near_misses=near_misses), groups), strict=True
+        ):
+            name = min(
+                (
+                    claim.key
+                    for claim, loans in zip(group, verdicts, strict=True)
+                    if not isinstance(loans, str)
+                ),
+                default="",
+            )
+            for claim, loans in zip(group, verdicts, strict=True):
+                if isinstance(loans, str):
+                    reasons[claim] = loans
+                else:
+                    near_miss = None if loans.near_miss is None else group[loans.near_miss]
+                    found[claim] = Donors(name[:8], loans.wrong_value, near_miss, group[loans.foil])
+        sources = [name for name in sources if len(dealt[name]) > 1]
     return found, [Drop(claim.item, reasons[claim], claim.value) for claim in claims if claim not in found]
 
 
@@ -61,50 +91,43 @@ def _deal(claims: Sequence[Claim]) -> list[list[Claim]]:
     return [group for group in groups if group]
 
 
-def _settle(
-    group: Sequence[Claim],
-    scenes: Mapping[str, Scene],
-    seed: int,
-    near_misses: bool,
-    reasons: dict[Claim, str],
-) -> dict[Claim, Donors]:
-    """Drop claims until all the rest have all three. A dropped claim lends nothing, so each drop starts over."""
-    values = WrongValues(scenes, seed)
+def _settle(group: Sequence[Claim], seed: int, near_misses: bool) -> list[_Loans | str]:
+    """Each claim's loans, or why it is dropped. A dropped claim lends nothing, so each drop starts over."""
+    values = WrongValues(seed)
     rng = np.random.default_rng(group[0].draw(seed, "group"))
-    shows = shows_subject(group, scenes)
-    foil_cost = foil_costs(group, scenes, shows)
+    shows = shows_subject(group)
+    foil_cost = foil_costs(group, shows)
     near_cost = near_miss_costs(group) if near_misses else None
+    same_picture = equal([claim.item.picture for claim in group])
+    verdicts: dict[int, _Loans | str] = {}
     alive = np.arange(len(group))
 
-    def keep(served: Sequence[bool], reason: str) -> bool:
+    def all_served(served: Mask, reason: str) -> bool:
         nonlocal alive
-        reasons.update({group[at]: reason for at, ok in zip(alive, served, strict=True) if not ok})
-        alive = alive[np.array(served, np.bool_)]
-        return all(served)
+        verdicts.update(dict.fromkeys(alive[~served].tolist(), reason))
+        alive = alive[served]
+        return bool(served.all())
 
     while len(alive):
         claims = [group[at] for at in alive]
         wrong = values.choose(claims)
-        if not keep([claim in wrong for claim in claims], "no_wrong_value"):
+        if not all_served(flags([claim in wrong for claim in claims]), "no_wrong_value"):
             continue
         costs, near = foil_cost[np.ix_(alive, alive)], None
         if near_cost is not None:
             near = exchange(near_cost[np.ix_(alive, alive)], rng, partial(_misses, claims))
-            if not keep((near >= 0).tolist(), "no_near_miss"):
+            if not all_served(near >= 0, "no_near_miss"):
                 continue
             # If N's caption described the foil, their agreement would tell N from T without the question.
             costs += 5 * shows[np.ix_(alive[near], alive)]
-            costs[equal([claim.item.picture for claim in claims])[near]] = np.inf
+            costs[same_picture[np.ix_(alive[near], alive)]] = np.inf
         foils = exchange(costs, rng)
-        if keep((foils >= 0).tolist(), "no_foil_image"):
-            name = min(claim.key for claim in claims)[:8]
-            return {
-                claim: Donors(
-                    name, wrong[claim], None if near is None else claims[near[row]], claims[foils[row]]
-                )
-                for row, claim in enumerate(claims)
-            }
-    return {}
+        if all_served(foils >= 0, "no_foil_image"):
+            for row, at in enumerate(alive.tolist()):
+                near_miss = None if near is None else int(alive[near[row]])
+                verdicts[at] = _Loans(wrong[group[at]], near_miss, int(alive[foils[row]]))
+            break
+    return [verdicts[at] for at in range(len(group))]
 
 
 def _misses(claims: Sequence[Claim], row: int, donor: int) -> bool:

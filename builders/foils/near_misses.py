@@ -7,10 +7,11 @@ import numpy as np
 from xmc.builders import kinds
 from xmc.builders.claims import Claim
 from xmc.builders.foils.exchange import Costs, equal, flags, overlap
+from xmc.builders.language import vocabulary
 from xmc.matching import mentions, normalize, same_value
 
 # Any of these can answer a question for any other: a name, a title and a brand may all be "what it says".
-_LABELS = frozenset({"name", "title", "text", "word", "letter", "brand", "company", "type", "business", "model", "airline", "team", "event", "software"})  # fmt: skip
+_LABELS = frozenset({"name", "title", "text", "word", "letter", "brand", "company", "type", "product", "contents", "goods", "topic", "band", "landmark", "school", "business", "model", "airline", "team", "event", "software"})  # fmt: skip
 _PEOPLE = frozenset({"author", "person", "name"})
 _PLACES = frozenset({"city", "state", "country", "place", "street"})
 _LOOSE_FIGURES = frozenset({"number", "quantity", "code", "text", "price", "measure", "percent"})
@@ -26,18 +27,18 @@ def _could_answer(claim: Claim) -> list[int]:
     ]
 
 
+def _topics(claim: Claim) -> set[str]:
+    domains = claim.subject.domains or vocabulary.IMPLIED_DOMAINS.get(claim.kind.attribute, frozenset())
+    if (
+        "sport" in domains
+    ):  # "the player" may well be "the man", and "the team's sponsor" the one on his shirt
+        domains |= {"person"}
+    return {*claim.subject.nouns, *(f"@{domain}" for domain in domains)}
+
+
 def near_miss_costs(claims: Sequence[Claim]) -> Costs:
     """How poor a near miss each column's caption is for each row's question; inf if it might answer it."""
-    topics = [
-        {
-            *claim.subject.nouns,
-            *(
-                f"@{domain}"
-                for domain in (() if claim.item.skill and claim.item.source == "scienceqa" else claim.needs)
-            ),
-        }
-        for claim in claims
-    ]
+    topics = [_topics(claim) for claim in claims]
     forbidden = overlap(topics, topics) | equal([claim.item.picture for claim in claims])
     forbidden |= equal([normalize(claim.value) for claim in claims])
     # A sentence that names no subject could be about anything, so it must at least give another attribute.

@@ -1,13 +1,13 @@
 """Foil images: another bundle's picture, which cannot answer the question rightly or wrongly."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 
 from xmc.builders.claims import Claim
 from xmc.builders.foils.exchange import Costs, Mask, equal, flags, overlap
-from xmc.builders.subjects import Scene
 from xmc.matching import normalize
 
 # Printed text that could be taken for an answer of this kind, whatever it is printed on.
@@ -22,13 +22,16 @@ _LOOKS_LIKE = {
 }
 
 
-def shows_subject(claims: Sequence[Claim], scenes: Mapping[str, Scene]) -> Mask:
+def shows_subject(claims: Sequence[Claim]) -> Mask:
     """Whether each column's picture may show what each row's question is about."""
-    shown = []
-    for claim in claims:
-        scene = scenes[claim.item.picture]
-        likely = {*scene.likely_domains(), *claim.needs}
-        shown.append({*scene.nouns, *claim.subject.nouns, *(f"@{domain}" for domain in likely)})
+    shown = [
+        {
+            *claim.scene.nouns,
+            *claim.subject.nouns,
+            *(f"@{domain}" for domain in claim.scene.domains | claim.needs),
+        }
+        for claim in claims
+    ]
     asked = [
         {*claim.subject.nouns, *(f"@{domain}" for domain in _domains_at_stake(claim))} for claim in claims
     ]
@@ -40,25 +43,36 @@ def _domains_at_stake(claim: Claim) -> frozenset[str]:
     return claim.needs - {"chart"} if claim.subject.names_a_topic else claim.needs
 
 
-def foil_costs(claims: Sequence[Claim], scenes: Mapping[str, Scene], shows: Mask) -> Costs:
+def foil_costs(claims: Sequence[Claim], shows: Mask) -> Costs:
     """Zero where the column's picture is a foil for the row's question, else inf."""
-    pictured = [scenes[claim.item.picture] for claim in claims]
-    printed = [
-        {normalize(text) for text in scene.texts} if not claim.item.choices else {normalize(claim.value)}
-        for claim, scene in zip(claims, pictured, strict=True)
-    ]
-    forbidden = shows | overlap(
-        [[normalize(value) for value in (claim.value, *claim.aliases)] for claim in claims], printed
+    scenes = [claim.scene for claim in claims]
+    answers = [[normalize(value) for value in (claim.value, *claim.aliases)] for claim in claims]
+    forbidden = shows | overlap(answers, [scene.texts for scene in scenes])
+    # With no subject to rule out, a foil needs OCR that shows no such figure at all.
+    unnamed = flags(
+        [
+            claim.kind.family == "figure" and not (claim.subject.nouns or claim.kind.name == "time")
+            for claim in claims
+        ]
     )
-    # With no subject to rule out, a foil needs OCR that shows no figure at all.
-    unnamed = flags([not (claim.subject.nouns or claim.needs) for claim in claims])
-    texts = ["\n".join(scene.texts) for scene in pictured]
+    forbidden |= np.outer(unnamed, flags([not scene.has_ocr for scene in scenes]))
     for kind, pattern in _LOOKS_LIKE.items():
         if kind == "digit":
             asking = unnamed & flags([claim.kind.name not in _LOOKS_LIKE for claim in claims])
         else:
             asking = flags([claim.kind.name == kind and not claim.subject.names_a_topic for claim in claims])
         if asking.any():
-            forbidden |= np.outer(asking, flags([pattern.search(text) for text in texts]))
-    forbidden |= np.outer(unnamed, flags([not scene.has_ocr for scene in pictured]))
+            forbidden |= np.outer(asking, flags([pattern.search(scene.figures) for scene in scenes]))
+    forbidden |= np.outer(_ask_what_most_show(claims), flags([not scene.has_classes for scene in scenes]))
     return np.where(forbidden, np.inf, 0.0)
+
+
+def _ask_what_most_show(claims: Sequence[Claim]) -> Mask:
+    """Questions like "what is the tax?" among receipts: that a picture was not asked it proves nothing."""
+    asked = Counter(
+        noun for noun, _ in {(noun, claim.item.picture) for claim in claims for noun in claim.subject.nouns}
+    )
+    rare = max(2, len(claims) // 25)
+    return flags(
+        [not claim.needs and all(asked[noun] > rare for noun in claim.subject.nouns) for claim in claims]
+    )

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -10,13 +10,13 @@ from rapidfuzz import fuzz
 
 from xmc.builders.claims import Claim
 from xmc.builders.foils import figures
-from xmc.builders.foils.exchange import Costs, equal, exchange, overlap
+from xmc.builders.foils.exchange import Costs, equal, exchange, flags, overlap
 from xmc.builders.language import vocabulary, words
-from xmc.builders.subjects import Scene
 from xmc.matching import mentions, normalize, same_value
 
 # A beer's brand is no plausible brand for a phone, while any sponsor may stand in for another.
-_TIED_TO_SUBJECT = frozenset({"brand", "type", "model", "flavor"})
+_TIED_TO_SUBJECT = frozenset({"brand", "model", "contents"})
+_GOODS = ("timepiece", "electronics", "drink", "vehicle", "food", "container", "appliance")
 _SPELLING_VARIANT = 70  # rapidfuzz's ratio
 _MOST_SURPLUS = 2  # how much more often a value may be right than wrong in one group
 _INVENTIONS = 30
@@ -27,22 +27,24 @@ def pool_of(claim: Claim) -> tuple[str, str]:
     kind = claim.kind
     if claim.item.choices:
         return "option", kind.attribute
+    if kind.name == "time":
+        return kind.name, figures.shape(claim.value) + (
+            "24h" if re.match(r"1[3-9]|2\d|0", claim.value) else ""
+        )
     if kind.family == "figure":
         return kind.name, figures.shape(claim.value)
     if kind.name == "letter":
-        return kind.name, re.sub(r"\w", "a", claim.value)
+        return kind.name, re.sub(r"\w", "a", claim.value) if len(claim.value) < 4 else "long"
+    if kind.name == "word" and len(claim.value.split()) > 1:
+        return "text", ""
     if kind.name in _TIED_TO_SUBJECT:
-        return kind.name, min(claim.subject.domains or claim.subject.nouns, key=_products_first, default="")
-    return kind.name, "one word" if kind.name == "word" and " " not in claim.value else ""
-
-
-def _products_first(domain: str) -> tuple[bool, bool, str]:
-    return domain in vocabulary.COMMON_DOMAINS, domain in ("container", "appliance"), domain
+        return kind.name, next((domain for domain in _GOODS if domain in claim.subject.domains), "")
+    return kind.name, ""
 
 
 @lru_cache(maxsize=1 << 16)
 def _content_words(value: str) -> frozenset[str]:
-    found = normalize(value).split()
+    found = [word for word in normalize(value).split() if word not in ("www", "com", "org", "net", "http")]
     return frozenset(words.singular(word) for word in found if word not in words.FUNCTION_TAGS) or frozenset(
         found
     )
@@ -54,9 +56,9 @@ def _families(value: str) -> frozenset[str]:
     return frozenset().union(*(vocabulary.OVERLAPS.get(part, ()) for part in (plain, *plain.split())))
 
 
-def is_wrong(claim: Claim, value: str, scene: Scene) -> bool:
+def is_wrong(claim: Claim, value: str) -> bool:
     """Whether nothing that is known of the question or its picture could make the value right."""
-    item, kind = claim.item, claim.kind.name
+    item, kind, known = claim.item, claim.kind.name, claim.scene.texts
     if item.choices:
         return value in item.choices and value != claim.value and not same_value(value, claim.value)
     if kind == "whether":
@@ -66,15 +68,15 @@ def is_wrong(claim: Claim, value: str, scene: Scene) -> bool:
     if not all(figures.far_apart(kind, value, answer) for answer in (claim.value, *claim.aliases)):
         return False
     plain = normalize(value)
-    known = {normalize(text) for text in scene.texts}
     if plain in known or any(same_value(value, answer) for answer in set(item.answers)):
         return False
     if claim.kind.family == "figure":
-        return not any(mentions(text, value) for text in scene.texts if any(map(str.isdigit, text)))
-    if not _families(value).isdisjoint(_families(claim.value)):
-        return False
+        return not any(mentions(text, value) for text in claim.scene.figures.splitlines())
     if kind in vocabulary.CLOSED_VALUES:
-        return not any(_families(value) & _families(text) for text in scene.texts)
+        families = {family for family in _families(value) if family.startswith(f"{kind}:")}
+        return not any(families & _families(text) for text in (claim.value, *known))
+    if any(_families(value) & _families(answer) for answer in set(item.answers)):
+        return False
     if any(_content_words(value) & _content_words(answer) for answer in set(item.answers)):
         return False
     if len(plain) > 3 and any(fuzz.ratio(plain, text, score_cutoff=_SPELLING_VARIANT) for text in known):
@@ -97,22 +99,30 @@ def _costs(pool: Sequence[Claim]) -> Costs:
         return np.where(
             overlap([claim.item.choices for claim in pool], [[claim.value] for claim in pool]), costs, np.inf
         )
-    groups = [claim.subject.groups or claim.subject.nouns for claim in pool]
+    groups = [
+        claim.subject.groups if 0 < len(claim.subject.groups) < 3 else claim.subject.nouns for claim in pool
+    ]
     other_group = ~overlap(groups, groups)
     costs += 3 * other_group + 2 * ~equal([claim.kind.attribute for claim in pool])
     if first.kind.family == "figure":
         sizes = np.array([figures.size(first.kind.name, claim.value) for claim in pool])
         gaps = np.abs(np.subtract.outer(sizes, sizes))
+        if first.kind.name == "measure":  # a speed limit of 30 is not mistaken for 21
+            gaps[~equal([bool(re.search(r"[05](?![\d.])", claim.value)) for claim in pool])] = np.inf
         return np.where(gaps > 1, np.inf, costs + 2 * gaps)
     lengths = np.log2([len(claim.value.split()) for claim in pool])
     gaps = np.abs(np.subtract.outer(lengths, lengths))
     costs += 3 * gaps + 4 * ~equal([claim.value.islower() for claim in pool])
-    if first.kind.name == "type":
-        costs[other_group] = np.inf
+    if pool_of(first) == ("brand", "drink"):  # no wine's name passes for a soda's
+        specific = flags([len(group) == 1 and "drink" not in group for group in groups])
+        costs[other_group & np.outer(specific, specific)] = np.inf
+    if first.kind.name in ("type", "product", "model"):
+        domains = [claim.subject.domains or claim.subject.nouns for claim in pool]
+        costs[~overlap(domains, domains)] = np.inf
     return np.where(gaps > 1.6, np.inf, costs)
 
 
-def _candidates(claim: Claim, surplus: Counter[str], seed: int) -> Iterator[str]:
+def _candidates(claim: Claim, others: list[str], surplus: Counter[str], seed: int) -> Iterator[str]:
     """Values for a claim that no ring serves: those that have been right most often come first."""
     rng, kind = claim.random(seed, "value"), claim.kind.name
     if claim.item.choices or kind in vocabulary.CLOSED_VALUES:
@@ -124,17 +134,19 @@ def _candidates(claim: Claim, surplus: Counter[str], seed: int) -> Iterator[str]
     elif claim.kind.family == "figure":
         invented = [figures.invent(kind, claim.value, rng) for _ in range(_INVENTIONS)]
         yield from sorted(invented, key=lambda value: figures.shape(value) != figures.shape(claim.value))
+    else:
+        yield from others
 
 
 def _cased_like(model: str, value: str) -> str:
-    return value if model.islower() else value.title()
+    return value if model.islower() else value.upper() if set(model) <= set("IVX") else value.title()
 
 
 class WrongValues:
     """Chooses the wrong values of one donor group, again for each smaller part of it that survives."""
 
-    def __init__(self, scenes: Mapping[str, Scene], seed: int) -> None:
-        self._scenes, self._seed = scenes, seed
+    def __init__(self, seed: int) -> None:
+        self._seed = seed
         self._solved: dict[tuple[Claim, ...], dict[Claim, str]] = {}
 
     def choose(self, claims: Sequence[Claim]) -> dict[Claim, str]:
@@ -144,36 +156,29 @@ class WrongValues:
         chosen: dict[Claim, str] = {}
         for pool in map(tuple, pools.values()):
             if pool not in self._solved:
-                self._solved[pool] = self._fill_gaps(pool, self._lend(pool))
+                self._solved[pool] = self._solve(pool)
             chosen |= self._solved[pool]
         return chosen
 
-    def _is_wrong(self, claim: Claim, value: str) -> bool:
-        return is_wrong(claim, value, self._scenes[claim.item.picture])
-
-    def _lend(self, pool: Sequence[Claim]) -> dict[Claim, str]:
-        if len(pool) < 2:
-            return {}
-        rng = np.random.default_rng(pool[0].draw(self._seed, "ring"))
-        donors = exchange(_costs(pool), rng, lambda row, donor: self._is_wrong(pool[row], pool[donor].value))
-        return {claim: pool[donor].value for claim, donor in zip(pool, donors, strict=True) if donor >= 0}
-
-    def _fill_gaps(self, pool: Sequence[Claim], chosen: dict[Claim, str]) -> dict[Claim, str]:
-        left = [claim for claim in pool if claim not in chosen]
-        owed = Counter(normalize(claim.value) for claim in left)
+    def _solve(self, pool: Sequence[Claim]) -> dict[Claim, str]:
+        costs, rng = _costs(pool), np.random.default_rng(pool[0].draw(self._seed, "ring"))
+        donors = exchange(costs, rng, lambda row, donor: is_wrong(pool[row], pool[donor].value)).tolist()
+        chosen = {claim: pool[donor].value for claim, donor in zip(pool, donors, strict=True) if donor >= 0}
+        left = [row for row, donor in enumerate(donors) if donor < 0]
+        owed = Counter(normalize(pool[row].value) for row in left)
         surplus: Counter[str] = Counter()
-        for claim in left:
-            right = normalize(claim.value)
+        for row in left:
+            claim, right = pool[row], normalize(pool[row].value)
             if surplus[right] >= _MOST_SURPLUS:
                 continue
-            usable = (
-                value
-                for value in _candidates(claim, owed, self._seed)
-                if surplus[normalize(value)] > -_MOST_SURPLUS
-            )
-            if wrong := next((value for value in usable if self._is_wrong(claim, value)), None):
-                chosen[claim] = wrong
-                surplus[right] += 1
-                surplus[normalize(wrong)] -= 1
-                owed[normalize(wrong)] -= 1
+            others = [
+                pool[at].value for at in np.argsort(costs[row], kind="stable") if costs[row, at] < np.inf
+            ]
+            for value in _candidates(claim, others, owed, self._seed):
+                if surplus[wrong := normalize(value)] > -_MOST_SURPLUS and is_wrong(claim, value):
+                    chosen[claim] = value
+                    surplus[right] += 1
+                    surplus[wrong] -= 1
+                    owed[wrong] -= 1
+                    break
         return chosen

@@ -39,20 +39,53 @@ _NEED_NO_OBJECT = {
     "listed",
     "visible",
 }
-_LEAVE_A_GAP = {"called", "named", "titled", "labeled", "labelled", "worth", "priced", "rated", "numbered"}
-_VERBS_WITH_PREPOSITION = {
+_LEAVE_A_GAP = {"called", "named", "titled", "labeled", "labelled", "priced", "rated", "numbered"}
+_INTRANSITIVE = {
     "point",
     "belong",
     "refer",
     "go",
     "lead",
-    "play",
     "come",
     "work",
     "stand",
     "talk",
     "look",
+    "sit",
+    "lie",
+    "run",
+    "walk",
 }
+_SHOWING = {"say", "read", "show", "display", "have", "indicate", "tell", "list", "mention", "state"}
+_MOMENTS = {"year", "date", "time"}
+# These read well on their own after a verb: "plays for the Mets". Others need their noun.
+_SELF_EVIDENT = _MOMENTS | {
+    "number",
+    "team",
+    "country",
+    "state",
+    "city",
+    "word",
+    "letter",
+    "company",
+    "airline",
+    "school",
+    "website",
+}
+_PROPERTIES = _MOMENTS | {
+    "brand",
+    "type",
+    "model",
+    "flavor",
+    "measure",
+    "price",
+    "team",
+    "language",
+    "percent",
+    "color",
+}
+_DEGREES = {"big": "size", "large": "size", "heavy": "weight", "fast": "speed", "far": "distance"}
+_NOUN_PHRASE = "(?:[tp]|[dt]*[nvqs]+(?:[Pfc]+[dt]?[nvqs]+)*?)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +110,9 @@ class _Span:
     def __str__(self) -> str:
         return " ".join(self.tokens)
 
+    def fits(self, pattern: str) -> bool:
+        return re.fullmatch(pattern, self.tags) is not None
+
     def split(self, pattern: str) -> list["_Span"]:
         """The pattern's groups, or nothing if it does not match the whole span."""
         match = re.fullmatch(pattern, self.tags)
@@ -87,6 +123,10 @@ class _Span:
         """The last noun before any preposition."""
         match = re.match(r"[dt]*[nvsq]+", self.tags)
         return words.singular(self.tokens[match.end() - 1].lower()) if match else ""
+
+    @property
+    def attribute(self) -> str:
+        return vocabulary.NOUN_ATTRIBUTES.get(self.head, "")
 
     @property
     def last(self) -> str:
@@ -118,175 +158,147 @@ def read(tokens: list[str]) -> Reading | None:
 def _what(question: _Span) -> Reading | None:
     wh = "who" if question.tags[0] == "O" else "what"
     parts = question.split(
-        r".([nvqc]*(?:f[dt]?[nvqcg]*?)*(?:(?<=[nv])P[dt]?[nvf]+)*?)((?:a?[BDMVse]|(?<=n)v[dtP]).*|)"
+        r".([nvqc]*(?:f[dt]?[nvqcg]*?)*(?:(?<=[nv])P[dt]?[nvf]+)*?)((?:a?[BDMVse]|(?<=[nv])v[dtP]).*|)"
     )
-    if not parts:
+    if not parts or parts[0].fits(".*[fdt]"):
         return None
     asks, rest = parts
-    if asks.tags[-1:] in ("f", "d", "t") and rest.tags[:1] == "B" and asks.tags[-1] == "f":
-        return None
     if not rest:
-        return (
-            Reading((f"the {asks} is {SLOT}",), asks.tokens, wh)
-            if asks.head in vocabulary.NOUN_ATTRIBUTES
-            else None
-        )
+        return Reading((f"the {asks} is {SLOT}",), asks.tokens, wh) if asks.attribute else None
     if rest.tags[0] == "B":
         return _with_be(wh, asks, rest.tokens[0], rest[1:])
-    if (
-        parts := rest.split(r"([DMV])([dtpnq].*)")
-        if rest.tags[0] != "V" or rest.split("V[dtp].*e.*") and "P" not in rest.tags
-        else []
-    ):
-        return _with_auxiliary(wh, asks, parts[0].last, parts[1])
+    if rest.fits("[DM][dtpnvq].*"):
+        return _with_auxiliary(wh, asks, rest.tokens[0], rest[1:])
     return _as_subject(wh, asks, rest)
 
 
-def _be(phrase: _Span) -> str:
-    match = re.match(r"[nvs]+", phrase.tags)
+def _be(phrase: _Span, past: bool = False) -> str:
+    match = re.match(r"[dt]*[nvs]+", phrase.tags)
     noun = phrase.tokens[match.end() - 1] if match else ""
-    return "are" if noun.islower() and words.singular(noun) != noun else "is"
+    plural = noun.islower() and "'" not in noun and words.singular(noun) != noun
+    return ("were" if plural else "was") if past else ("are" if plural else "is")
 
 
 def _as_subject(wh: str, asks: _Span, rest: _Span) -> Reading | None:
     """The answer does the verb: "who wrote this book", "what word can be seen here"."""
-    if rest.tags[0] == "D" or re.search("[BD]", rest.tags) and "t" not in rest.tags and "W" not in rest.tags:
+    if rest.fits("D.*|[^tWpO]*[BD].*|v.*"):
         return None
-    clauses = [f"{SLOT} {rest}"] if len(rest) > 1 or not asks else []
     if asks:
-        clauses.append(f"the {asks} that {rest} {_be(asks)} {SLOT}")
-        if _be(asks) == "are" or asks.head in _KEEP_THEIR_NOUN or "f" in asks.tags:
-            clauses = [clauses[-1]]
-    elif wh == "who" and (parts := rest.split(r"([es])([dt]n*[nv]|t)")):
+        return Reading((f"the {asks} that {rest} {_be(asks)} {SLOT}",), asks.tokens, wh, rest.verb)
+    clauses = [f"{SLOT} {rest}"]
+    if wh == "who" and (parts := rest.split(r"([es])([dt]n*[nv]|t)")) and _be(parts[1]) == "is":
         verb, thing = parts
-        be = "was" if verb.tags == "e" else "is"
-        if thing.last not in ("these", "those") and words.singular(thing.last) == thing.last:
-            clauses.append(f"{thing} {be} {words.inflect(verb.verb, 'VBN')} by {SLOT}")
-    return Reading(tuple(clauses), asks.tokens, wh, rest.verb)
+        if thing.last not in ("these", "those"):
+            clauses.append(
+                f"{thing} {'was' if verb.tags == 'e' else 'is'} {words.inflect(verb.verb, 'VBN')} by {SLOT}"
+            )
+    return Reading(tuple(clauses), (), wh, rest.verb)
 
 
 def _with_be(wh: str, asks: _Span, be: str, rest: _Span) -> Reading | None:
-    if not rest or re.search("[BD]", rest.tags) and not re.search("[tWOpR].*[BD]", rest.tags):
-        return None
-    if (
-        rest.tags[0] in "egPbx"
-        or rest.split("a+([egP].*|)")
-        or rest.tokens[0] in ("visible", "next", "closest", "nearest")
+    # A second verb needs a clause of its own: "the stick that he is using", "the stick the player is using".
+    if not rest or (
+        re.search("[BD]", rest.tags) and not re.search("(?:[tWOZpR].*|[nv]d[nv]+)[BD]", rest.tags)
     ):
-        if rest.tags[0] == "x":
-            rest = rest[1:]
-        if rest.tags[-1:] == "P":
-            return None
-        plain = f"{SLOT} {be} {rest}"
-        if not asks:
-            return (
-                Reading((plain,) if be in ("is", "was") else (), (), wh, rest.verb or rest.tokens[0])
-                if rest
-                else None
-            )
-        if be in ("was", "were") and rest.tags[:1] == "e":
-            return Reading((f"the {asks} that {be} {rest} {be} {SLOT}",), asks.tokens, wh, rest.verb)
-        clauses = [f"the {asks} {rest} {be} {SLOT}"]
-        if (
-            asks.head in ("word", "letter", "number", "name", "year", "date", "brand")
-            and "f" not in asks.tags
-        ):
-            clauses.append(f"the {asks} {plain}")
-        return Reading(tuple(clauses), asks.tokens, wh, rest.verb)
+        return None
+    adjective = words.is_adjective(rest.tokens[0]) and rest.fits("[nv](?:[Pa].*)?")
+    if adjective or rest.fits("[egPbx].*|a+(?:[egP].*)?"):
+        return _with_predicate(wh, asks, be, rest[rest.tags[0] == "x" :], adjective)
     if gap := _gap_after_be(asks, be, rest):
         return Reading((gap,), asks.tokens, wh, rest.verb or rest.last)
-    if rest.tags[-1] in "df":
+    if rest.fits(".*[dfW]"):
         return None
     if asks:
         return _equation(wh, asks, be, rest)
-    if rest.tags[0] in "nv" and rest.tokens[0].islower() and rest.head in vocabulary.NOUN_ATTRIBUTES:
+    if rest.fits("[tp]a?|[tp]P.*"):  # "what is this", "what is that in the bottle"
+        return _with_predicate(wh, asks, be, rest[1:], False) if "P" in rest.tags else None
+    if rest.tags[0] in "nv" and rest.tokens[0].islower() and rest.attribute:
         rest = _Span(("the", *rest.tokens), "d" + rest.tags)
+    if rest.attribute and "c" not in rest.tags and not rest.tokens[0][0].isupper() and "'" not in str(rest):
+        be = _be(rest, be in ("was", "were"))
     clauses = [f"{rest} {be} {SLOT}"]
-    if be in ("is", "was") and rest.tokens[0] == "the" and len(rest) < 9:
+    if be in ("is", "was") and rest.tokens[0] == "the" and len(rest) < 8:
         clauses.append(f"{SLOT} {be} {rest}")
     return Reading(tuple(clauses), rest.tokens, wh)
 
 
+def _with_predicate(wh: str, asks: _Span, be: str, rest: _Span, adjective: bool) -> Reading | None:
+    """ "what number is on the jersey", "what is written here", "which fossil is older"."""
+    if rest.tags[-1:] == "P":
+        return None
+    verb = rest.verb or "".join(rest.tokens[:1])
+    if not asks:
+        return Reading((f"{SLOT} {be} {rest}",), (), wh, verb) if rest and be in ("is", "was") else None
+    past = be in ("was", "were")
+    link = f"that {be}" if (adjective and len(rest) == 1) or (past and rest.tags[:1] == "e") else ""
+    clauses = [f"the {asks} {link} {rest} {_be(asks, past)} {SLOT}"]
+    if asks.last in ("word", "letter", "number", "name", "year", "date") and len(asks) == 1 and rest:
+        clauses.append(f"the {asks} {SLOT} {be} {rest}")
+    return Reading(tuple(clauses), asks.tokens, wh, verb)
+
+
 def _gap_after_be(asks: _Span, be: str, rest: _Span) -> str | None:
     """The answer follows a verb or a preposition: "what is this book about", "what year was it made"."""
-    if not asks and rest.head in vocabulary.NOUN_ATTRIBUTES and rest.head not in vocabulary.DOMAINS:
+    if not asks and rest.attribute and rest.head not in vocabulary.DOMAINS:
         return None
-    temporal = vocabulary.NOUN_ATTRIBUTES.get(asks.head) in ("year", "date", "time")
-    parts = rest.split(r"([dtpnq][^egb]*?)(a?b?[eg].*|P|(?<=[nvtp])f)") or rest.split(r"([dtpnq].*)(P)")
-    if not parts:
-        return f"{rest[:-1]} {be} worth {SLOT}" if rest.last == "worth" else None
+    if rest.last == "worth":
+        return f"{rest[:-1]} {be} worth {SLOT}"
+    parts = rest.split(f"({_NOUN_PHRASE})(a?b?[eg].*|P|f|d[nv]+[Pf]|(?<=p)nf)") or rest.split(
+        f"({_NOUN_PHRASE}g.*?)(P)"
+    )
+    if not parts or re.search("[BD]", rest.tags):
+        return None
     subject, tail = parts
-    filler = _filler(asks)
+    direct = None
     if tail.tags[-1] in "Pf" or tail.last in _LEAVE_A_GAP:
-        return f"{subject} {be} {tail} {filler}"
-    if tail.tokens[0] in _NEED_NO_OBJECT or tail.tags[0] == "b" and len(subject) > 1:
+        direct = f"{subject} {be} {tail} {_filler(asks)}"
+    elif tail.tokens[0] in _NEED_NO_OBJECT or tail.tags[0] == "b":
         return None
-    if temporal and tail.tags[0] == "e":
+    elif asks.attribute in _MOMENTS and tail.fits("a?e.*"):
         return f"{subject} {be} {tail} {WHEN} {SLOT}"
-    if tail.tags[0] == "g" and tail.verb in vocabulary.COMMON_VERBS - _VERBS_WITH_PREPOSITION | {"drink"}:
-        if parts := tail.split(r"(g)(P.*|a?)"):
-            return f"{subject} {be} {parts[0]} {filler} {parts[1]}"
-    return None
+    elif tail.verb not in _INTRANSITIVE and (parts := tail.split(r"(a?g)(P.*|a?)")):
+        if not asks and parts[1] and tail.verb not in vocabulary.COMMON_VERBS:
+            return None  # "what is the book lying on the table"
+        direct = f"{subject} {be} {parts[0]} {_filler(asks)} {parts[1]}"
+    return direct and (
+        direct if _needs_no_noun(asks) else f"the {asks} that {subject} {be} {tail} {_be(asks)} {SLOT}"
+    )
 
 
 def _equation(wh: str, asks: _Span, be: str, rest: _Span) -> Reading | None:
     """ "what brand is this beer", "what kind of beer is this", "what movie is this"."""
-    attribute = vocabulary.NOUN_ATTRIBUTES.get(asks.head, "")
+    copula = _be(asks, be in ("was", "were"))
+    kind_of = asks.split(r"([nv]+)f([nv]+)")
     if parts := rest.split(r"([tp])(a?|[Pe].*)"):
         pointer, where = parts
         if pointer.last in ("he", "she"):
-            return Reading(
-                (f"{'his' if pointer.last == 'he' else 'her'} {asks} {where} is {SLOT}",), asks.tokens, wh
-            )
-        single = "was" if be in ("was", "were") else _be(asks)
-        kind_of = asks.split(r"([nv]+)f([nv]+)")
-        if (
-            kind_of
-            and pointer.tags == "t"
-            and (be == "is") == (_be(kind_of[1]) == "is")
-            and attribute != "type"
-        ):
-            return Reading(
-                (f"the {kind_of[0]} of {pointer} {kind_of[1]} {where} {single} {SLOT}",), asks.tokens, wh
-            )
-        shown = [str(where)] if where else ["shown", "here", "pictured"][: 1 if attribute == "time" else 3]
-        return Reading(tuple(f"the {asks} {place} {single} {SLOT}" for place in shown), asks.tokens, wh)
-    if rest.tags[0] == "p":
+            clauses = [f"{'his' if pointer.last == 'he' else 'her'} {asks} {where} is {SLOT}"]
+        elif kind_of and pointer.tags == "t" and be == _be(kind_of[1]) and asks.attribute != "type":
+            clauses = [f"the {kind_of[0]} of {pointer} {kind_of[1]} {where} {copula} {SLOT}"]
+        else:
+            places = [str(where)] if where else ["shown"] if asks.attribute in _MOMENTS else ["shown", "here"]
+            clauses = [f"the {asks} {place} {copula} {SLOT}" for place in places]
+    elif rest.fits("p.*|t[td].*"):
         return None
-    if attribute in ("color", "number") and len(asks) == 1 and rest.head != asks.head:
-        clauses = (f"{rest} {be} {_filler(asks)}", f"the {asks} of {rest} is {SLOT}")
-    elif (
-        attribute
-        in (
-            "brand",
-            "type",
-            "year",
-            "model",
-            "flavor",
-            "measure",
-            "price",
-            "team",
-            "date",
-            "time",
-            "language",
-            "percent",
-        )
-        and "f" not in asks.tags
-    ):
-        clauses = (f"the {asks} of {rest} is {SLOT}",) * 2
+    elif rest.head == asks.head and rest.attribute:  # "what time is the time on the phone"
+        clauses = [f"{rest} {be} {SLOT}"]
+    elif asks.last == "number" and len(asks) == 1:
+        clauses = [f"{rest} {be} number {SLOT}", f"the number of {rest} is {SLOT}"]
+    elif asks.attribute in _PROPERTIES | {"number"} and not kind_of:
+        clauses = [f"the {asks} of {rest} {copula} {SLOT}"]
+    elif kind_of and asks.attribute == "brand":
+        clauses = [f"the {kind_of[0]} of {rest} {copula} {SLOT}"]
     else:
-        clauses = (f"{rest} {be} {SLOT}",) * 2
-    if rest.head == asks.head and rest.tokens[0] == "the":  # "what brand is the brand"
-        clauses = (f"{rest} {be} {SLOT}",) * 2
-    return Reading(tuple(dict.fromkeys(clauses)), asks.tokens, wh)
+        clauses = [f"{rest} {be} {SLOT}"]
+    return Reading(tuple(clauses), asks.tokens, wh)
+
+
+def _needs_no_noun(asks: _Span) -> bool:
+    return not asks or (len(asks) < 3 and (asks.attribute in _SELF_EVIDENT or asks.last in _KEEP_THEIR_NOUN))
 
 
 def _filler(asks: _Span) -> str:
-    return (
-        f"{asks.head} {SLOT}"
-        if asks.head in _KEEP_THEIR_NOUN and "f" not in asks.tags and _be(asks) == "is"
-        else SLOT
-    )
+    return f"{asks.last} {SLOT}" if asks.last in _KEEP_THEIR_NOUN else SLOT
 
 
 def _main_verb(clause: _Span) -> int | None:
@@ -332,88 +344,120 @@ def _declare(auxiliary: str, clause: _Span) -> tuple[str, str, _Span] | None:
 
 
 def _fill_gap(start: str, verb: str, tail: _Span, filler: str) -> str | None:
-    if tail.tags[-1:] in ("P", "f") or tail.last in ("up", "out"):
+    if tail.fits(".*[PfB]|[pd][nv]*Bg") or tail.last in ("up", "out", "off"):  # "point to", "say it is"
         return f"{start} {tail} {filler}"
-    if tail.tags[-1:] == "B":  # "the clock say it is"
-        return f"{start} {tail} {filler}"
-    if parts := tail.split(r"([pdtnv]*P[vb])(P.*|)") if "to" in tail.tokens else []:  # "want you to make"
-        return f"{start} {parts[0]} {filler} {parts[1]}"
-    if tail.split(r"(P.*|a?|g.*|eP.*)"):
+    if "to" in tail.tokens and (parts := tail.split(r"([pdtnv]*P[vb])(P[dt].*|)")):  # "want you to make"
+        return f"{start} {parts[0]} {filler} {parts[1]}" if parts[0].last != "do" else None
+    if tail.fits("PP?[dtnpvq].*|a?|g.*|eP.*|B.*|R.+") and verb not in _INTRANSITIVE:
         return f"{start} {filler} {tail}"
-    if tail.split(r"(B.*)") or verb in ("tell", "give", "call") and tail.tags in ("p", "n"):
-        return f"{start} {filler} {tail}" if tail.tags[0] == "B" else f"{start} {tail} {filler}"
-    return None
+    return (
+        f"{start} {tail} {filler}" if verb in ("tell", "give", "call", "teach") and tail.tags == "p" else None
+    )
 
 
 def _with_auxiliary(wh: str, asks: _Span, auxiliary: str, clause: _Span) -> Reading | None:
+    if "do" in clause.tokens:
+        return _instruction(auxiliary, clause) if not asks else None
     if not (declared := _declare(auxiliary, clause)):
         return None
     start, verb, tail = declared
-    temporal = vocabulary.NOUN_ATTRIBUTES.get(asks.head) in ("year", "date", "time")
-    if (
-        temporal
-        and verb
-        not in ("say", "read", "show", "display", "have", "indicate", "tell", "list", "mention", "state")
-        and tail.tags[-1:] != "P"
-    ):
-        filled: str | None = f"{start} {tail} {WHEN} {SLOT}"
-    else:
+    filled: str | None
+    if asks.attribute in _MOMENTS and verb not in _SHOWING and tail.tags[-1:] != "P":
+        filled = f"{start} {tail} {WHEN} {SLOT}"
+    elif _needs_no_noun(asks):
         filled = _fill_gap(start, verb, tail, _filler(asks))
-    if filled is None or verb == "do":
+    else:
+        filled = f"the {asks} that {start} {tail} {_be(asks)} {SLOT}"
+    return Reading((filled,), asks.tokens, wh, verb) if filled else None
+
+
+def _instruction(auxiliary: str, clause: _Span) -> Reading | None:
+    """ "what should you do", "what does the sign say to do": the answer replaces the verb."""
+    at = clause.tokens.index("do")
+    before, after = clause[:at], clause[at + 1 :]
+    if before.tags == "p" and not auxiliary.startswith("d"):
+        start = f"{before} {auxiliary}"
+    elif before.last == "to" and (declared := _declare(auxiliary, before)):
+        start = f"{declared[0]} {declared[2]}"
+    else:
         return None
-    if asks.head in ("kind", "type", "brand") and "f" in asks.tags:
-        filled = f"the {asks} that {start} {tail} is {SLOT}"
-    return Reading((filled,), asks.tokens, wh, verb)
+    return Reading((f"{start} {SLOT} {after}",), (), "what", "do")
 
 
 def _how(question: _Span) -> Reading | None:
     degree = question.tokens[1]
-    parts = question.split(r"H.([nvsqcgf]*?(?:f[dt][nv]+)?(?:P[dt]?[nv]+)*?)([BDMVe].*|(?<=n)v[dtPn].*|)")
+    parts = question.split(
+        r"H.(e?[nvsqcgf]*?(?:f[dt][nv]+)?(?:P[dt]?[nv]+)*?)([BDMV].*|(?<=[nv])(?:e|v[dtP]).*|)"
+    )
+    if parts and (
+        match := re.match("H.[nvsqcgfe]+(?=[BD])", question.tags)
+    ):  # an auxiliary is the surest boundary
+        parts = [question[2 : match.end()], question[match.end() :]]
     if not parts:
         return None
     asks, rest = parts
-    wh = f"how {degree}" if degree in ("many", "much") else "how"
-    amount = f"{SLOT} {asks}" if degree == "many" else SLOT
-    noun = {"many": "number", "much": "amount"}.get(degree, "")
-    counted = f"the {noun} {'' if asks.tags[:1] == 'f' else 'of'} {asks}"
-    clause: str | None = None
-    verb = rest.verb
-    if rest.tags[:1] in ("D", "M") and rest.tags[1:2] != "b":
-        if declared := _declare(rest.tokens[0], rest[1:]):
-            start, verb, tail = declared
-            if verb in ("cost", "take", "weigh") or wh == "how":
-                clause = f"{start} {tail} {amount}" if tail.tags[-1:] == "P" else f"{start} {amount} {tail}"
-            elif degree == "much" and asks:
-                clause = f"{counted} that {start} {tail} is {SLOT}"
-            else:
-                clause = _fill_gap(start, verb, tail, amount)
-    elif asks and noun and (parts := rest.split(r"(B)x?([Pa].*|)") or rest.split(r"(B?)(?<=^)()")):
-        clause = f"{counted} {parts[1]} {'was' if parts[0].last in ('was', 'were') else 'is'} {SLOT}"
-    elif parts := rest.split(r"(B)([dtpnq].*)"):
-        be, subject = parts[0].last, parts[1]
-        if gap := _gap_after_be(asks[:0], be, subject):
-            clause = gap.replace(SLOT, amount)
-        elif degree == "much" and not asks:
-            clause = f"the price of {subject} is {SLOT}"
-        elif noun:
-            clause = f"{subject} {be} {amount}"
-        elif degree in ("long", "tall", "wide", "high", "deep", "old"):
-            clause = f"{subject} {be} {SLOT} {degree}"
-    elif asks and noun:
-        past = rest.tags[0] == "e" or rest.tokens[0] in ("was", "were", "had")
-        clause = f"{counted} that {rest} {'was' if past else 'is'} {SLOT}"
-    return Reading((clause,), asks.tokens, wh, verb) if clause else None
+    counts = degree in ("many", "much")
+    clause = _how_many(degree, asks, rest) if counts and asks else None if asks else _how_much(degree, rest)
+    verb = "cost" if "cost" in rest.tokens else rest.verb
+    return Reading((clause,), asks.tokens, f"how {degree}" if counts else "how", verb) if clause else None
+
+
+def _how_many(degree: str, asks: _Span, rest: _Span) -> str | None:
+    counted = f"the {'number' if degree == 'many' else 'amount'} {'' if asks.tags[0] == 'f' else 'of'} {asks}"
+    be = "was" if rest.tokens[:1] in (("was",), ("were",), ("did",), ("had",)) or rest.fits("e.*") else "is"
+    if rest.fits("[DM][dtpnq].*"):
+        if not (declared := _declare(rest.tokens[0], rest[1:])):
+            return None
+        start, verb, tail = declared
+        direct = degree == "many" and len(asks) < 3 and _fill_gap(start, verb, tail, f"{SLOT} {asks}")
+        return direct or f"{counted} that {start} {tail} {be} {SLOT}"
+    if parts := rest.split(r"B?x?((?<=[Bx])[Pa].*|)"):
+        return f"{counted} {parts[0]} {be} {SLOT}"
+    if rest.fits("B[dtp].*") or rest.tokens[1:2] == ("one",):
+        amount, subject = f"{SLOT} {asks}", rest[1:]
+        gap = _gap_after_be(asks[:0], rest.tokens[0], subject)
+        return (
+            gap.replace(SLOT, amount)
+            if gap
+            else f"{subject} {rest.tokens[0]} {amount}"
+            if subject.fits(_NOUN_PHRASE)
+            else None
+        )
+    return f"{counted} that {rest} {be} {SLOT}"
+
+
+def _how_much(degree: str, rest: _Span) -> str | None:
+    if rest.fits("[DM].+") and (declared := _declare(rest.tokens[0], rest[1:])):
+        start, verb, tail = declared
+        return _fill_gap(start, verb, tail, SLOT) if degree in ("much", "many", "long", "far") else None
+    if not rest.fits("B[dtpnvq].*"):
+        return None
+    be, subject = rest.tokens[0], rest[1:]
+    if gap := _gap_after_be(rest[:0], be, subject):
+        return gap if degree == "much" else None
+    if not subject.fits(_NOUN_PHRASE) or subject.tags == "p":
+        return None
+    if degree in ("long", "tall", "wide", "high", "deep", "old"):
+        return f"{subject} {be} {SLOT} {degree}"
+    noun = "price" if degree == "much" else _DEGREES.get(degree)
+    return (
+        f"{subject} {be} {SLOT}"
+        if subject.attribute == "price"
+        else noun and f"the {noun} of {subject} is {SLOT}"
+    )
 
 
 def _where_or_when(question: _Span) -> Reading | None:
     wh = question.tokens[0]
     link = WHEN if wh == "when" else "in"
-    if parts := question.split(r"R(B)([dtpnq][^egBD]*?)(b?[eg].*|P|)"):
+    if parts := question.split(r"R(B)([dtpnvq][^egBD]*?)(a?b?[eg].*|P|)"):
         be, subject, tail = parts
         start, verb = f"{subject} {be}", tail.verb
     elif (parts := question.split(r"R([DM])(.+)")) and (declared := _declare(parts[0].last, parts[1])):
         start, verb, tail = declared
     else:
+        return None
+    if verb in _SHOWING:
         return None
     if tail.tags[-1:] == "P":
         link = ""
@@ -427,7 +471,7 @@ def _whose(question: _Span) -> Reading | None:
         asks, be, rest = parts
         link = "" if asks.head == "name" else "that of"
         return Reading((f"the {asks} {rest} {be} {link} {SLOT}",), ("person",), "who")
-    if parts := question.split(r"Z([nv]+)(B)(t)"):
+    if parts := question.split(r"Z([nv]+)(B)([tp])"):
         return Reading((f"the {parts[0]} shown {parts[1]} that of {SLOT}",), ("person",), "who")
     return None
 
@@ -439,7 +483,7 @@ def _whether(question: _Span) -> Reading | None:
         "or" in rest.tokens
         or "not" in rest.tokens
         or "any" in rest.tokens
-        or not rest.split(r"[dt][nv].+")
+        or not rest.fits(r"[dt][nv].+")
         or rest.tokens[0] in ("a", "an")
     ):
         return None
@@ -450,7 +494,10 @@ def _whether(question: _Span) -> Reading | None:
         at = _main_verb(rest)
     if at is None:
         return None
-    return Reading((f"{SLOT}, {rest[:at]} {auxiliary} {NOT} {rest[at:]}",), (), "whether")
+    verb = (
+        rest.tokens[at] if question.tags[0] == "B" else words.verb_lemma(rest.tokens[at]) or rest.tokens[at]
+    )
+    return Reading((f"{SLOT}, {rest[:at]} {auxiliary} {NOT} {verb} {rest[at + 1 :]}",), (), "whether")
 
 
 def _in_place(question: _Span) -> Reading | None:
@@ -459,7 +506,7 @@ def _in_place(question: _Span) -> Reading | None:
         return Reading((f"{parts[0]} {_filler(parts[1])}",), parts[1].tokens, "what", parts[0].verb)
     if parts := question.split(r"(d[^BDWO]+)B"):
         return Reading((f"{question} {SLOT}",), parts[0].tokens, "what")
-    if question.split(r"d?[nv]+(?:[fP][dt]?[nv]+)+") and question.head in vocabulary.NOUN_ATTRIBUTES:
+    if question.fits(r"d?[nv]+(?:[fP][dt]?[nv]+)+") and question.attribute:
         return Reading(
             (f"{'' if question.tags[0] == 'd' else 'the'} {question} is {SLOT}",), question.tokens, "what"
         )

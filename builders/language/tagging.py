@@ -10,39 +10,58 @@ from collections.abc import Mapping
 from xmc.builders.language import vocabulary, words
 
 _TOKEN = re.compile(r"""["“][^"“”]+["”]|(?<!\w)'[^']+'(?!\w)|(?:\w\.){2,}|[^\s,?]+(?:,\d[^\s,?]*)*|,""")
-_REPAIRS = [
-    (re.compile(pattern, re.IGNORECASE), replacement)
-    for pattern, replacement in [
-        (r"[´`’]", "'"),
-        (r"\s*[?.!:]+\s*$", ""),
-        (
-            r"\b(what|who|where|when)(?:'s| s|s)\b(?= (?:the|this|that|a|an|on|in|his|her|it|\w+(?:ed|en|ing))\b)",
-            r"\1 is",
-        ),
-        (r"\b(what|who|where)'s\b", r"\1 is"),
-        (r"^whats\b", "what"),
-        (r"^(what|which) (?:i|id|us|os|si|in|it|if)\b(?= (?:the|this|in|on|written)\b)", r"\1 is"),
-        (r"^(?:wat|hat|wha|wht|whta|waht|whay|that) (?=is|does|brand|number|kind)", "what "),
-        (r"^how man\b", "how many"),
-        (r"\b(the|is|of|on|in) \1\b", r"\1"),
-        (r"\b(?:teh|hte|th|te|tge|thr)\b(?= [a-z])", "the"),
-        (r"\b(?:pn|om)(?= th(?:e|is)\b)", "on"),
-        (r"\b(?:fo|od|og|pf)(?= th(?:e|is)\b)", "of"),
-        (r"\bt shirt", "t-shirt"),
-        (
-            r"^(?:please )?(?:can|could) you (?:please )?(?:tell(?: me)?|name|read|give me) (?=the )",
-            "what is ",
-        ),
-        (r"^(?:please )?(?:name|select|identify|find|give|state|list|tell me) (?=the |a |one )", "what is "),
-        (r"^(what|which)(?: one)? of (?:these|the following) (?=is|are|was|has)", r"\1 "),
-        (r",? please$", ""),
-        (r"\b(?:can|do) (?:you|we|i) (?:see|read)\b(?! [a-z]+ing)", "can be seen"),
-    ]
+_SLIPS = [
+    (r"[´`’]", "'"),
+    (r"\s*[?.!:/>]+\s*$", ""),
+    (r"^who'?s (?=\w+ (?:is|are)\b)", "whose "),
+    (
+        r"\b(what|who|where|when)(?:'s| s|s)\b(?= (?:the|this|that|an?|on|in|his|her|it|\w+(?:ed|en|ing))\b)",
+        r"\1 is",
+    ),
+    (r"\b(what|who|where)'s\b", r"\1 is"),
+    (r"^whats\b", "what"),
+    (
+        r"^(?:wat|hat|wha|wht|whta|waht|whay|that|why) (?=(?:brand|number|kind|type|time|country)s?\b)",
+        "what ",
+    ),
+    (r"^(?:wat|hat|wha|wht|whta|waht|whay) (?=is|does)", "what "),
+    (r"^(what|which) (?:i|id|us|os|si|in|it|if)\b(?= (?:the|this|in|on|written)\b)", r"\1 is"),
+    (r"^what (?:dos|dies|doe|dose)\b", "what does"),
+    (r"^what (?=the \w+ of\b(?!.* (?:is|are)\b))", "what is "),
+    (r"^(wh(?:at|ich)(?: (?!is\b|are\b)\w+){1,3}) (?:in(?= on\b)|it(?= th(?:is|at)$))", r"\1 is"),
+    (r"^what is (.+ say)$", r"what does \1"),
+    (
+        r"^what (brand|kind|type|colou?r) (?!of|is|are|name|logo|or|and)(?=\w+ (?:is|are|does)\b)",
+        r"what \1 of ",
+    ),
+    (r"^(what|which) ((?:letter|word|number)s?) come\b", r"\1 \2 comes"),
+    (r"\b(does .+) weight$", r"\1 weigh"),
+    (r"^what number (?:player|road|bus|jersey) (?=is\b)", "what number "),
+    (r"^(?:how man|who many)\b", "how many"),
+    (r"^how much for\b", "how much is"),
+    (r"\b(the|is|of|on|in) \1\b", r"\1"),
+    (r"\b(?:teh|hte|th|te|tge|thr)\b(?= [a-z])", "the"),
+    (r"\b(?:pn|om)(?= th(?:e|is)\b)", "on"),
+    (r"\b(?:fo|od|og|pf)(?= th(?:e|is)\b)", "of"),
+    (
+        r"\b(t|smart|web|time) (shirt|phone|site|page|piece)",
+        lambda pair: "t-shirt" if pair[1] == "t" else pair[1] + pair[2],
+    ),
+    (r"^(?:please )?(?:can|could) you (?:please )?(?:tell(?: me)?|name|read|give me) (?=the )", "what is "),
+    (r"^(?:please )?(?:name|select|identify|find|give|state|list|tell me) (?=the |a |one )", "what is "),
+    (r"^(what|which)(?: one)? of (?:these|the following) (?=is|are|was|has)", r"\1 "),
+    (r",? please$", ""),
+    (r"\b(?:can|do) (?:you|we|i) (?:see|read)\b(?! [a-z]+ing)", "can be seen"),
 ]
+_REPAIRS = [(re.compile(pattern, re.IGNORECASE), replacement) for pattern, replacement in _SLIPS]
 _OWNERS = re.compile(
-    r"(?:m[ae]n|wom[ae]n|person|guy|boy|girl|kid|player|pitcher|batter|umpire|runner|author|team|book)s"
+    r"(?:m[ae]n|wom[ae]n|person|guy|boy|girl|kid|player|pitcher|batter|umpire|runner|author|team|book|bottle|phone)s"
 )
-_ATTACHED_BEFORE_NOUN = "dfP"
+_PREPOSITIONS = frozenset({"next to", "close to", "due to", "out of"})
+_PARTICLES = frozenset({"up", "down", "off", "past"})
+_AUXILIARIES = frozenset(
+    word for word, found in words.FUNCTION_TAGS.items() if found in "BDM" and word != "can"
+)
 
 
 def tidy(question: str, printed: Mapping[str, str]) -> list[str]:
@@ -61,71 +80,109 @@ def tidy(question: str, printed: Mapping[str, str]) -> list[str]:
         for token in tokens
         for part in ([token] if token in printed or token[0] in "\"'“" else words.respell(token).split())
     ]
-    return [
-        _dress(token, following, printed) for token, following in zip(tokens, [*tokens[1:], ""], strict=False)
-    ]
+    padded = ["", *tokens, ""]
+    return [_dress(*padded[at : at + 3], printed) for at in range(len(tokens))]
 
 
-def _dress(word: str, following: str, printed: Mapping[str, str]) -> str:
-    if _OWNERS.fullmatch(word) and (
-        following in vocabulary.DOMAINS or following in vocabulary.NOUN_ATTRIBUTES
-    ):
-        return f"{word[:-1]}'s"
+def _dress(previous: str, word: str, following: str, printed: Mapping[str, str]) -> str:
+    if _OWNERS.fullmatch(word) and following not in vocabulary.COMMON_VERBS:
+        if (
+            following in vocabulary.DOMAINS
+            or following in vocabulary.NOUN_ATTRIBUTES
+            or following in vocabulary.VAGUE
+        ):
+            return f"{word[:-1]}'s"
     stem = word.removesuffix("'s")
-    if word in vocabulary.ACRONYMS and word != "us" or word == "i":
+    if (word in vocabulary.ACRONYMS and (word != "us" or previous == "the")) or word == "i":
         return word.upper()
-    if stem in vocabulary.PROPER or (stem.isalpha() and not words.is_word(stem)):
+    unknown = stem.isalpha() and not words.is_word(stem) and (stem in printed or not words.is_compound(stem))
+    in_printed_name = _is_printed_name(stem, printed) and (
+        _is_printed_name(previous, printed) or _is_printed_name(following, printed)
+    )
+    if stem in vocabulary.PROPER or unknown or in_printed_name:
         return (printed.get(stem) or stem.capitalize()) + word[len(stem) :]
     return word
 
 
+def _is_printed_name(word: str, printed: Mapping[str, str]) -> bool:
+    return word in printed and word.isalpha() and not words.is_everyday(word)
+
+
 def tag(tokens: list[str]) -> str:
     tags = ""
+    verbless = _AUXILIARIES.isdisjoint(tokens)
     for at, token in enumerate(tokens):
         following = tokens[at + 1].lower() if at + 1 < len(tokens) else ""
-        owned = at > 0 and tokens[at - 1].endswith(("'s", "s'"))
-        tags += _tag(token, "d" if owned else tags[-1:], following, tags)
+        owned = (
+            at
+            and tokens[at - 1].endswith(("'s", "s'"))
+            and (token not in words.FUNCTION_TAGS or token == "can")
+        )
+        previous = "d" if owned else tags[-1:]
+        next_tag = words.FUNCTION_TAGS.get(following, "n" if following else "")
+        if token == "," or token[0] in "\"“'":
+            tags += "," if token == "," else "q"
+        elif token in words.FUNCTION_TAGS or token == "I":
+            tags += _function_tag(
+                token.lower(), previous, next_tag, bool(re.search("[DM]", tags)), "B" in tags
+            )
+        elif previous not in "df" and (
+            f"{token} {following}" in _PREPOSITIONS or token in _PARTICLES and next_tag == "d"
+        ):
+            tags += "P"
+        else:
+            tags += _open_tag(token, previous, next_tag, verbless and not re.search("[se]", tags))
     return tags
 
 
-def _tag(word: str, previous: str, following: str, so_far: str) -> str:
-    if word == ",":
-        return ","
-    if word[0] in "\"“'":
-        return "q"
-    after_determiner = previous == "d"
-    next_tag = words.FUNCTION_TAGS.get(following, "n" if following else "")
-    if word in words.FUNCTION_TAGS or word == "I":
-        found = words.FUNCTION_TAGS[word.lower()]
-        if word == "can" and (
-            after_determiner or next_tag not in tuple("bpdt") or re.search("[BDM]", so_far)
-        ):
-            return "n"
-        if found == "D" and re.search("[DM]", so_far):
-            return "v"
-        if found == "V" and re.search("[DM]", so_far):
-            return "v"
-        return "n" if after_determiner and found == "P" else found
+def _function_tag(word: str, previous: str, next_tag: str, after_modal: bool, after_be: bool) -> str:
+    found = words.FUNCTION_TAGS[word]
+    if word == "can" and (previous == "d" or next_tag not in tuple("bpdt") or after_modal or after_be):
+        return "n"
+    if found in "DV" and after_modal:
+        return "v"
+    if found == "P" and previous == "d":
+        return "n"
+    return (
+        "a" if word in ("above", "below") and previous in "nv" and next_tag == "n" and after_modal else found
+    )
+
+
+def _open_tag(word: str, previous: str, next_tag: str, needs_verb: bool) -> str:
     lemma = words.verb_lemma(word) if word.islower() else ""
     if (
         not lemma
-        or word in vocabulary.VAGUE
-        and word != "point"
-        and word != "end"
-        or after_determiner
-        or previous == "f"
+        or previous in ("d", "f")
+        or (word in vocabulary.VAGUE and word not in vocabulary.COMMON_VERBS)
     ):
         return "n"
+    if word in ("set", "put", "cut") and next_tag == "P":
+        return "e"
     if word == lemma:
         return "v" if previous != "P" or lemma in vocabulary.COMMON_VERBS else "n"
+    if previous == "P":
+        return "n"
     if word.endswith("ing"):
-        return "n" if word in vocabulary.DOMAINS or previous in ("P", "W") else "g"
+        return (
+            "n"
+            if word in vocabulary.DOMAINS
+            or previous == "W"
+            or next_tag == "n"
+            and previous in "nv"
+            and words.can_be(word, "NOUN")
+            and lemma not in vocabulary.COMMON_VERBS
+            else "g"
+        )
     if word.endswith("s"):
-        takes_object = next_tag in ("d", "t", "p")
-        is_verb = not words.can_be(word, "NOUN") or takes_object or previous == "O"
-        usual = lemma in vocabulary.COMMON_VERBS and previous == "n" and next_tag not in tuple("BDMVf")
-        return "s" if (is_verb or usual and not re.search("[BDM]", so_far)) and previous != "P" else "n"
-    return "n" if previous == "P" else "e"
+        is_verb = not words.can_be(word, "NOUN") or next_tag in ("d", "t", "p") or previous == "O"
+        usual = (
+            needs_verb
+            and lemma in vocabulary.COMMON_VERBS
+            and previous in ("n", "v")
+            and next_tag not in ("f", "V")
+        )
+        return "s" if is_verb or usual else "n"
+    return "n" if previous == "W" and next_tag == "n" and not needs_verb else "e"
 
 
 def singular_phrase(phrase: str) -> str:

@@ -30,14 +30,20 @@ NOUN_ATTRIBUTES = _by_word(_TABLES["attributes"])
 VERB_ATTRIBUTES = _by_word(_TABLES["verbs"])
 IMPLIED_DOMAINS = {name: frozenset(domains.split()) for name, domains in _TABLES["implied"].items()}
 
+IMPLIED_WHEN_UNNAMED = {
+    name: frozenset(domains.split())
+    for names, domains in _TABLES["implied_when_unnamed"].items()
+    for name in names.split()
+}
+
 CLOSED_SETS = _index((name, values.replace("/", " ")) for name, values in _TABLES["closed"].items())
 CLOSED_VALUES = {
     name: [value.split("/")[0].replace("_", " ") for value in values.split()]
     for name, values in _TABLES["closed"].items()
 }
 OVERLAPS = _index(
-    (family, family.replace("/", " "))
-    for values in (*_TABLES["closed"].values(), _TABLES["words"]["overlapping"])
+    (f"{name}:{family}", family.replace("/", " "))
+    for name, values in (*_TABLES["closed"].items(), ("name", _TABLES["words"]["overlapping"]))
     for family in values.split()
 )
 
@@ -46,7 +52,8 @@ VAGUE = frozenset(_TABLES["words"]["vague"].split()) | COLORS
 COMMON_VERBS = frozenset(_TABLES["words"]["common_verbs"].split())
 ACRONYMS = frozenset(_TABLES["words"]["acronyms"].split())
 COUNTABLE = frozenset(_TABLES["words"]["countable"].split())
+CAMEL_CASE = {word.lower(): word for word in _TABLES["words"]["camel_case"].split()}
 MODERN = frozenset(_TABLES["words"]["modern"].split())
 PROPER = frozenset(_TABLES["words"]["proper"].split()) | {
     word for word, sets in CLOSED_SETS.items() if sets & {"month", "weekday", "language", "country", "state"}
-} - {"may", "march", "turkey", "us"}
+} - {"may", "march", "turkey", "us", "polish"}

@@ -49,6 +49,21 @@ def is_word(word: str) -> bool:
     return word in _OWN_WORDS or bool(_lemmas(word)) or (word.endswith("s") and word[:-1] in _OWN_WORDS)
 
 
+def is_everyday(word: str) -> bool:
+    """Whether it is one of the words that questions are made of, and so no part of a name."""
+    return singular(word) in _OWN_WORDS or verb_lemma(word) in _OWN_WORDS
+
+
+def is_compound(word: str) -> bool:
+    return any(is_word(word[:at]) and is_word(word[at:]) for at in range(3, len(word) - 3))
+
+
+def is_adjective(word: str) -> bool:
+    return (
+        can_be(word, "ADJ") or word.endswith(("ible", "able")) and word not in _OWN_WORDS - vocabulary.VAGUE
+    )
+
+
 def can_be(word: str, part_of_speech: str) -> bool:
     return part_of_speech in _lemmas(word)
 

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from xmc.cli import audit, build, validate
+from xmc.cli import audit, build, preview, train, validate
 from xmc.errors import XmcError
 
 app = typer.Typer(
@@ -15,8 +15,10 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command("build")(build.build)
+app.command("preview")(preview.preview)
 app.command("validate")(validate.validate)
 app.command("audit")(audit.audit)
+app.command("train")(train.train)
 
 
 def main() -> None:

@@ -1,0 +1,195 @@
+"""A language model rewords the frames. It never sees a value, and a frame that says anything new is refused."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+from itertools import pairwise
+
+from xmc.builders.captions import frames
+from xmc.builders.captions.frames import Frame
+from xmc.builders.claims import Claim, Writer
+from xmc.builders.language import vocabulary, words
+from xmc.builders.language.clauses import NOT, SLOT
+from xmc.endpoint import Endpoint, Messages
+from xmc.errors import XmcError
+from xmc.matching import mentions
+from xmc.progress import track
+
+PLACEHOLDER = "[VALUE]"
+_INSTRUCTION = (
+    f"Reword the sentence as a natural caption. Keep its meaning and every detail, add nothing, and keep {PLACEHOLDER} "
+    "exactly once. Reply with the one sentence only."
+)
+_EXAMPLES = [
+    (
+        f"The number on the left runner's bib is {PLACEHOLDER}.",
+        f"The left runner's bib shows the number {PLACEHOLDER}.",
+    ),
+    (f'The green sign says "{PLACEHOLDER}".', f'The text on the green sign reads "{PLACEHOLDER}".'),
+    (
+        f"Every tin of this kind contains {PLACEHOLDER} grams.",
+        f"Each tin of this kind holds {PLACEHOLDER} grams.",
+    ),
+    (f"The brand of this kettle is {PLACEHOLDER}.", f"This kettle bears the brand name {PLACEHOLDER}."),
+]
+# Words that a rewording may add or leave out without changing what is claimed.
+_NEUTRAL = frozenset(
+    [
+        "a",
+        "an",
+        "the",
+        "this",
+        "that",
+        "these",
+        "those",
+        "it",
+        "its",
+        "there",
+        "is",
+        "are",
+        "was",
+        "were",
+        "be",
+        "has",
+        "have",
+        "of",
+        "on",
+        "in",
+        "at",
+        "as",
+        "by",
+        "for",
+        "with",
+        "here",
+        "which",
+        "and",
+        "show",
+        "display",
+        "bear",
+        "carry",
+        "feature",
+        "read",
+        "say",
+        "state",
+        "list",
+        "give",
+        "hold",
+        "contain",
+        "print",
+        "write",
+        "mark",
+        "see",
+        "appear",
+        "indicate",
+        "call",
+        "know",
+        "name",
+        "title",
+        "text",
+        "visible",
+        "picture",
+        "photo",
+        "image",
+    ]
+)
+_UNIVERSAL = frozenset({"every", "each", "all"})
+_NAMING = frozenset({"name", "title", "call", "know"})
+
+
+def make_writer(name: str, endpoint: str | None, model: str | None) -> Writer | None:
+    """None stands for the rules, which have always written a frame already."""
+    if name == "rules":
+        if endpoint or model:
+            raise XmcError(
+                "--endpoint and --model are for the LLM writer. Add --writer llm, or leave them out."
+            )
+        return None
+    if name != "llm":
+        raise XmcError(f"Unknown writer {name!r}. Choose rules or llm.")
+    if not endpoint or not model:
+        raise XmcError(
+            "--writer llm needs --endpoint URL (such as http://localhost:8000/v1) and --model NAME."
+        )
+    return partial(_reword, Endpoint(endpoint, model))
+
+
+def _reword(endpoint: Endpoint, claims: Sequence[Claim]) -> dict[str, int]:
+    # Yes/no frames change with their value, and an option that is a sentence has no frame to reword.
+    asked = [claim for claim in claims if NOT not in claim.frame.clause and claim.frame.clause != SLOT]
+    drafts = list(dict.fromkeys(_draft(claim.frame) for claim in asked))
+    replies = endpoint.complete_many(map(_request, drafts), temperature=0, max_tokens=96)
+    reworded = dict(zip(drafts, track(replies, len(drafts), "Writing captions"), strict=True))
+    counts = Counter({"by the LLM": 0, "by the rules after a refused frame": 0})
+    for claim in asked:
+        frame = verified(reworded[_draft(claim.frame)], claim)
+        claim.frame = frame or claim.frame
+        counts["by the LLM" if frame else "by the rules after a refused frame"] += 1
+    return {**counts, "by the rules": len(claims) - len(asked)}
+
+
+def _draft(frame: Frame) -> str:
+    return Frame(frame.clause).show(PLACEHOLDER)
+
+
+def _request(draft: str) -> Messages:
+    turns = [{"role": "system", "content": _INSTRUCTION}]
+    for sentence, reworded in _EXAMPLES:
+        turns += [{"role": "user", "content": sentence}, {"role": "assistant", "content": reworded}]
+    return [*turns, {"role": "user", "content": draft}]
+
+
+def _substance(sentence: str) -> list[str]:
+    """What a sentence claims, in order, apart from its attribute and the words that only hold it together."""
+    found = []
+    for word in re.findall(
+        r"[^\W_]+(?:'t)?", re.sub(r"'s\b", "", sentence.replace(PLACEHOLDER, " ").lower())
+    ):
+        forms = {word, words.singular(word), words.verb_lemma(word)}
+        if forms.isdisjoint(_NEUTRAL):
+            found.append("every" if word in _UNIVERSAL else words.verb_lemma(word) or words.singular(word))
+    return found
+
+
+def verified(reply: str, claim: Claim) -> Frame | None:
+    """The reply as a frame, if it is one plain statement of exactly what the rules' frame states."""
+    sentence, draft = reply.rpartition("</think>")[2].strip(), _draft(claim.frame)
+    sentence = sentence.replace("“", '"').replace("”", '"').replace(f'{PLACEHOLDER}."', f'{PLACEHOLDER}".')
+    rest = sentence.replace(PLACEHOLDER, " ")
+    if sentence.count(PLACEHOLDER) != 1 or not sentence.endswith(".") or frames.MARKERS.search(sentence):
+        return None
+    if any(rest.count(mark) > draft.replace(PLACEHOLDER, " ").count(mark) for mark in '.?!:;\n*[]{}<>"'):
+        return None
+    if (f'"{PLACEHOLDER}"' in sentence) != (f'"{PLACEHOLDER}"' in draft):
+        return None
+    if mentions(rest, claim.value) and not mentions(draft.replace(PLACEHOLDER, " "), claim.value):
+        return None
+    if sorted(_substance(sentence)) != sorted(_substance(draft)) or not _same_roles(sentence, draft):
+        return None
+    clause = sentence.removesuffix(".").replace(PLACEHOLDER, SLOT)
+    clause = re.sub(rf"\b[Aa]n? (?={SLOT})", f"{frames.ARTICLE} ", clause)
+    if f"{frames.THE} {SLOT}" in claim.frame.clause:
+        clause = re.sub(rf"(?:\b[Tt]he )?{SLOT}", f"{frames.THE} {SLOT}", clause)
+    first = clause.split()[0].lower()
+    return Frame(
+        clause[0].lower() + clause[1:] if first in words.FUNCTION_TAGS else clause, claim.frame.opening
+    )
+
+
+def _same_roles(sentence: str, draft: str) -> bool:
+    """Modifiers stay with their nouns, the attribute is still named, and the sentence still has a verb."""
+
+    def modified(text: str) -> set[tuple[str, str]]:
+        kept = _substance(text)
+        return {
+            pair for pair in pairwise(kept) if pair[0] in vocabulary.VAGUE and " ".join(pair) in text.lower()
+        }
+
+    def lemmas(text: str) -> set[str]:
+        return {
+            form for word in re.findall("[a-z]+", text.lower()) for form in (word, words.verb_lemma(word))
+        }
+
+    names_kept = lemmas(draft).isdisjoint(_NAMING) or not lemmas(sentence).isdisjoint(_NAMING)
+    has_verb = not lemmas(sentence).isdisjoint(vocabulary.COMMON_VERBS | {"be", "bear"})
+    return modified(draft) <= modified(sentence) and names_kept and has_verb

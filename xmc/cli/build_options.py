@@ -1,0 +1,23 @@
+"""Options that `xmc build` and `xmc preview` share."""
+
+from typing import Annotated
+
+from typer import Option
+
+Sources = Annotated[
+    list[str] | None,
+    Option(
+        metavar="SPEC",
+        help="NAME or NAME=LOCATION: textvqa, scienceqa, demo or table. Repeatable. "
+        "Default: textvqa and scienceqa, from the Hub.",
+    ),
+]
+Recipe = Annotated[str, Option(metavar="decidable|paper", help="How N is captioned.")]
+Seed = Annotated[int, Option(metavar="N", help="Decides captions and foils.")]
+Columns = Annotated[
+    list[str] | None,
+    Option(metavar="NAME=YOURS", help="A table's own name for a column, as in question=query."),
+]
+Writer = Annotated[str, Option(metavar="rules|llm", help="What writes the captions.")]
+Endpoint = Annotated[str | None, Option(metavar="URL", help="An OpenAI-compatible server, for --writer llm.")]
+Model = Annotated[str | None, Option(metavar="NAME", help="The model, for --writer llm.")]
