@@ -2,9 +2,9 @@
 
     python benchmarks/make_corpus.py REAL_DATA OUT [--scale 0.1] [--small-images]
 
-REAL_DATA holds samples of `textvqa/`, `scienceqa/` and `chartqa/`. Their questions are repeated as needed, and
-every picture is a new one made from theirs. OUT gets `textvqa/`, `scienceqa/` and `reference.parquet`, a
-benchmark to check against, in which one row in fifty shows a re-encoded photo of the corpus.
+REAL_DATA holds samples of `textvqa/`, `scienceqa/` and `chartqa/`. Their questions repeat as needed, and
+every picture is a new one made from theirs. OUT gets `textvqa/`, `scienceqa/` and `reference/`, a
+benchmark to check against, in which one row in fifty is a re-encoded photo, most of them the corpus's.
 """
 
 import argparse
@@ -28,14 +28,14 @@ from xmc.item import Item
 from xmc.parallel import open_executor
 from xmc.schemas.arrow import IMAGE
 
-# Upstream's rows and shards. TextVQA's test split has no answers, so no build reads it.
+# Upstream's rows, and the shards that hold them. TextVQA's test split has no answers, so no build reads it.
 PARTS = {
     ("textvqa", "train"): (34_602, 20),
     ("textvqa", "validation"): (5_000, 3),
-    ("scienceqa", "train"): (12_726, 1),
+    ("scienceqa", "train"): (12_726, 3),
     ("scienceqa", "validation"): (4_241, 1),
     ("scienceqa", "test"): (4_241, 1),
-    ("reference", ""): (5_000, 1),
+    ("reference", "test"): (5_000, 4),
 }
 TEXTS = pa.list_(pa.string())
 SCHEMAS = {
@@ -103,7 +103,7 @@ def reference_rows(shard: Shard, rng: Random) -> Iterator[dict[str, Any]]:
         if row % 50:
             data = stamped((folder / "images" / Path(chart["image_file"]).name).read_bytes(), rng, shard)
         else:
-            data = encode_jpeg(open_image(photo(row // 50, shard)), 70)
+            data = encode_jpeg(open_image(photo(rng.randrange(shard.rows), shard)), 70)
         yield {"question": chart["question"], "answer": str(chart["chart_answer"]), "image": {"bytes": data}}
 
 
@@ -158,11 +158,8 @@ def shrunk(data: bytes) -> Image.Image:
 def make_corpus(data: Path, out: Path, scale: float, small: bool) -> None:
     shards, first_id = [], 0
     for (source, split), (rows, count) in PARTS.items():
-        if source == "reference":
-            rows = round(rows * min(scale, 1))  # a benchmark does not grow with the corpus
-            shards.append(Shard(source, out / "reference.parquet", rows, first_id, data, small))
-            continue
-        rows, count = round(rows * scale), max(round(count * scale), 1)
+        factor = min(scale, 1) if source == "reference" else scale  # benchmarks do not grow with the corpus
+        rows, count = round(rows * factor), max(round(count * factor), 1)
         for number in range(count):
             path = out / source / "data" / f"{split}-{number:05}-of-{count:05}.parquet"
             shards.append(Shard(source, path, (rows + number) // count, first_id, data, small))

@@ -1,7 +1,9 @@
 """Writing bundles to Parquet shards, with the images' bytes copied as they came."""
 
+import errno
 import hashlib
 import json
+import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
@@ -47,12 +49,22 @@ def write_shards(
     splits: Mapping[str, Sequence[Row]], folder: Path, executor: Executor
 ) -> list[dict[str, Any]]:
     """The manifest's entries. How rows are divided depends on the rows alone, never on the workers."""
+    _check_space(splits, folder)
     shards = [
         _Shard(split, number, part)
         for split, rows in splits.items()
         for number, part in enumerate(_divide(rows, SHARD_BYTES, SHARD_ROWS))
     ]
     return list(track(executor.map(partial(_write_once, folder), shards), len(shards), "Writing shards"))
+
+
+def _check_space(splits: Mapping[str, Sequence[Row]], folder: Path) -> None:
+    needed = sum(row.image.size + row.foil_image.size for rows in splits.values() for row in rows)
+    needed -= sum(finished.stat().st_size for finished in folder.glob("*.parquet"))
+    if needed > (free := shutil.disk_usage(folder).free):
+        raise OSError(
+            errno.ENOSPC, f"the shards need {needed / 1e6:,.0f} MB, and {free / 1e6:,.0f} MB are free"
+        )
 
 
 def _divide(rows: Sequence[Row], max_bytes: int, max_rows: int) -> Iterator[list[Row]]:

@@ -45,11 +45,18 @@ class Unavailable(NamedTuple):
     detail: str
 
 
-def file_inside(folder: Path, relative: str) -> Path | None:
-    """`folder / relative`, or None if that path leads out of the folder."""
-    root = os.path.abspath(folder)
-    path = Path(os.path.normpath(os.path.join(root, relative)))
-    return path if path.is_relative_to(root) and "\0" not in relative else None
+def file_inside(folder: Path, relative: str, trust_links: bool = False) -> Path | None:
+    """`folder / relative`, or None if that path, or a link on it, leads out of the folder."""
+    root = Path(os.path.abspath(folder))
+    path = Path(os.path.normpath(root / relative))
+    if "\0" in relative or not path.is_relative_to(root):
+        return None
+    if trust_links:
+        return path
+    real, real_root = Path(os.path.realpath(path)), root.resolve()
+    # The Hub's cache is all links to blobs. Its client makes them, and a repository cannot.
+    in_hub_cache = any(parent.match("datasets--*/snapshots") for parent in real_root.parents)
+    return path if in_hub_cache or real.is_relative_to(real_root) else None
 
 
 def parquet_images(path: Path, column: str) -> list[ParquetImage]:
@@ -108,7 +115,7 @@ def _too_large(size: int) -> Unavailable:
 
 
 def _read_file(path: Path) -> bytes | Unavailable:
-    if not path.is_file():
+    if not os.path.isfile(path):
         return Unavailable("no_image", f"{path.name} is absent")
     size = path.stat().st_size
     return path.read_bytes() if size <= MAX_IMAGE_BYTES else _too_large(size)

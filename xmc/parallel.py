@@ -16,7 +16,7 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 POOL_RESTARTS = 2
-CLUSTER_PATIENCE_SECONDS = 30
+CLUSTER_PATIENCE_SECONDS = 20
 
 
 class Executor(Protocol):
@@ -98,7 +98,7 @@ class _Cluster:
         except ImportError as error:
             raise XmcError("--scheduler needs Dask. Install XMC with its `cluster` extra.") from error
         try:
-            self.client = distributed.Client(address, timeout=10, set_as_default=False)
+            self.client = distributed.Client(address, timeout=CLUSTER_PATIENCE_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise XmcError(
                 f"No Dask scheduler answers at {address} ({error}). Start one, or leave out --scheduler."

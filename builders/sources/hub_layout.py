@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import Any
@@ -49,15 +50,26 @@ def find_shards(name: str, location: str | None, hub_id: str, revision: str) -> 
 def _on_hub(name: str, hub_id: str, revision: str | None) -> Shards:
     if not is_hub_id(hub_id):
         raise XmcError(f"There is no file or folder {hub_id} for the source {name}. Check the path.")
-    try:
+    with _naming_alternatives(name):
         remote = open_hub_dataset(hub_id, revision)
+
+    def fetch(file: str) -> Path:
+        with _naming_alternatives(name):
+            return remote.fetch([file])[0]
+
+    names = [file for file in remote.files if file.endswith(".parquet")]
+    return Shards(names, fetch, remote.repo_id, remote.revision)
+
+
+@contextmanager
+def _naming_alternatives(name: str) -> Iterator[None]:
+    try:
+        yield
     except XmcError as error:
         raise XmcError(
             f"{error} Or read a downloaded copy with `--source {name}=FOLDER`, "
             "or use `--source demo`, which needs no network."
         ) from error
-    names = [file for file in remote.files if file.endswith(".parquet")]
-    return Shards(names, lambda file: remote.fetch([file])[0], remote.repo_id, remote.revision)
 
 
 def _split_of(name: str) -> str | None:

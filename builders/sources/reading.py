@@ -1,6 +1,7 @@
 """What a source is asked for and what it returns, and the steps that sources share."""
 
 import json
+import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -70,5 +71,5 @@ def read_json(path: Path, *bulky: str) -> Any:
 
 
 def image_file(folder: Path, relative: str, request: Request) -> FileImage | None:
-    path = file_inside(folder, relative)
-    return FileImage(str(path)) if path and (not request.images or path.is_file()) else None
+    path = file_inside(folder, relative, trust_links=True)  # people link the images in from another disk
+    return FileImage(str(path)) if path and (not request.images or os.path.isfile(path)) else None

@@ -1,0 +1,91 @@
+"""Times `xmc build`, leakage check included, on corpora from make_corpus.py.
+
+    python benchmarks/build_speed.py compare CORPUS    against the floor and the usual way
+    python benchmarks/build_speed.py grow SMALL LARGE  how time and memory grow with the rows
+    python benchmarks/build_speed.py commands CORPUS   the other commands, on that corpus's build and the demo
+
+Every run starts with empty caches. Scratch files go beside the corpus, and need about five times its size.
+"""
+
+import argparse
+import shutil
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from measure import Cost, measure_command, speedup
+
+from xmc.dataset import open_dataset
+
+HERE = Path(__file__).parent
+XMC = [sys.executable, "-m", "xmc"]
+
+
+def sources(corpus: Path) -> list[str]:
+    return [f"--source={name}={corpus / name}" for name in ("textvqa", "scienceqa")]
+
+
+def against(corpus: Path) -> str:
+    return f"--against=table={corpus / 'reference'}"
+
+
+def build(corpus: Path, scratch: Path) -> tuple[Cost, int]:
+    """The cost, and the bytes that were written."""
+    out = scratch / "built"
+    command = [*XMC, "build", *sources(corpus), against(corpus), f"--out={out}"]
+    cost = measure_command(command, env={"XMC_CACHE": str(scratch / "cache")})
+    built = open_dataset(out)
+    size = sum(shard["bytes"] for shard in built.manifest["shards"])
+    rows = sum(source["items"] for source in built.manifest["sources"])
+    leaks = built.manifest["leakage"]["leaking"]
+    print(f"xmc build  {cost}; {rows:,} rows, {leaks:,} leaks, {built.size:,} bundles, {size / 1e9:.2f} GB")
+    return cost, size
+
+
+def emptied(scratch: Path) -> Path:
+    shutil.rmtree(scratch)
+    scratch.mkdir()
+    return scratch
+
+
+def compare(corpora: list[Path], scratch: Path) -> None:
+    (corpus,) = corpora
+    ours, size = build(corpus, scratch)
+    floor = measure_command(
+        [sys.executable, HERE / "build_floor.py", corpus, emptied(scratch) / "floor", str(size)]
+    )
+    print(f"floor      {floor}; xmc takes {speedup(floor, ours)} (target: at most 2x)")
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(emptied(scratch) / "hub")}
+    usual = measure_command([sys.executable, HERE / "build_usual.py", corpus, scratch / "usual"], env=offline)
+    print(f"usual way  {usual}; {usual.output.strip()}; xmc is faster {speedup(ours, usual)} (target: 4x)")
+
+
+def grow(corpora: list[Path], scratch: Path) -> None:
+    small, large = (build(corpus, emptied(scratch))[0] for corpus in corpora)
+    print(f"The larger takes {speedup(small, large)} (target: at most 12x for ten times the rows)")
+
+
+def commands(corpora: list[Path], scratch: Path) -> None:
+    (corpus,) = corpora
+    build(corpus, scratch)
+    runs = [["--help"], ["build", "--source=demo", "--out=demo"], ["preview", "--source=demo"]]
+    runs.append(["preview", *sources(corpus)])
+    for dataset in ("demo", "built"):
+        runs += [["validate", dataset], ["audit", dataset], ["check-leakage", dataset, against(corpus)]]
+        runs.append(["export", dataset, "--format=instances", f"--out={dataset}-instances"])
+    for run in runs:
+        cost = measure_command(
+            [*XMC, *run], cwd=scratch, env={"XMC_CACHE": str(scratch / "cache")}, statuses=(0, 1)
+        )
+        print(f"xmc {' '.join(run[:2])[:28]:28} {cost}")
+
+
+if __name__ == "__main__":
+    modes = {mode.__name__: mode for mode in (compare, grow, commands)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("mode", choices=modes)
+    parser.add_argument("corpora", type=lambda text: Path(text).resolve(), nargs="+")
+    options = parser.parse_args()
+    sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
+    with TemporaryDirectory(dir=options.corpora[0].parent) as folder:
+        modes[options.mode](options.corpora, Path(folder))
