@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib.resources import files
+from pathlib import PureWindowsPath
 from typing import Any
 
 import yaml
@@ -19,6 +20,11 @@ NON_COMMERCIAL = "cc-by-nc-sa-4.0"
 _LICENSE_LADDER = ("cc0-1.0", "cc-by-4.0", NON_COMMERCIAL)
 _OTHER_HUB_LICENSES = ("apache-2.0", "mit", "gpl-3.0", "cc-by-sa-4.0", "cc-by-nc-4.0", "cc-by-2.0", "odc-by")
 _SIZE_CATEGORIES = ("n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M")
+_NOT_CHECKED = "**This build was not checked for overlap with any benchmark.** `xmc check-leakage` checks it."
+_LATER_CHECKS = "After the build, `xmc check-leakage` compared the bundles with these benchmarks."
+_ALLOWED_UNCHECKED = (
+    "> **Published with `--allow-unchecked`: this data was not checked for benchmark leakage.**"
+)
 
 
 def render_card(manifest: Manifest, example: Bundle | None = None) -> str:
@@ -57,20 +63,34 @@ def render_card(manifest: Manifest, example: Bundle | None = None) -> str:
     return f"---\n{yaml.safe_dump(metadata, sort_keys=False)}---\n{text}"
 
 
-def card_for_hub(card: str, repo_id: str, *, unchecked: bool) -> str:
-    """A folder's card, with its owner's edits, as it should read on the Hub."""
-    card = re.sub(r'load_dataset\("[^"\n]*"\)(?=\nbundle = )', f'load_dataset("{repo_id}")', card)
-    warning = "> **Published with `--allow-unchecked`: this data was not checked for benchmark leakage.**\n"
-    if unchecked and warning not in card:
-        title = re.search(r"^# .*\n", card, re.MULTILINE)
-        at = title.end() if title else len(card)
-        card = f"{card[:at]}\n{warning}{card[at:]}"
-    return card
+def card_for_hub(card: str, repo_id: str, unchecked: bool, later_checks: Sequence[Mapping[str, Any]]) -> str:
+    """A folder's card, with any edits by its owner, as it should read on the Hub."""
+    card = re.sub(r'(?<=^bundles = load_dataset\(")[^"\n]*', repo_id, card, flags=re.MULTILINE)
+    if later_checks and _LATER_CHECKS not in card:
+        checks = f"{_LATER_CHECKS}\n\n{_references(later_checks, 'Leaks')}"
+        card = (
+            card.replace(_NOT_CHECKED, checks) if _NOT_CHECKED in card else _under("## Leakage", checks, card)
+        )
+    card = card.replace(f"\n{_ALLOWED_UNCHECKED}\n", "")
+    return _under("# ", _ALLOWED_UNCHECKED, card) if unchecked else card
 
 
-def needs_leakage_check(manifest: Manifest) -> bool:
-    """XMC draws the demo itself, so no benchmark can hold it."""
-    return any(source["name"] != "demo" for source in manifest["sources"])
+def is_unchecked(manifest: Manifest) -> bool:
+    """XMC draws the demo itself, so it needs no check, unless its builder turned checking off."""
+    is_demo = all(source["name"] == "demo" for source in manifest["sources"])
+    return not manifest["leakage"] and not (is_demo and manifest["settings"]["leakage_check"])
+
+
+def public_model_name(model: str | None) -> str | None:
+    """A local server knows its model by a path, of which only the last part is anyone else's business."""
+    is_path = model and re.match(r"[/\\.~]|[A-Za-z]:[/\\]", model)
+    return PureWindowsPath(model).name if model and is_path else model
+
+
+def _under(heading: str, paragraph: str, card: str) -> str:
+    found = re.compile(rf"^{heading}.*\n", re.MULTILINE).search(card, card.find("\n---\n") + 1)
+    at = found.end() if found else len(card)
+    return f"{card[:at]}\n{paragraph}\n{card[at:]}"
 
 
 def _metadata(manifest: Manifest, total: int) -> dict[str, Any]:
@@ -81,7 +101,7 @@ def _metadata(manifest: Manifest, total: int) -> dict[str, Any]:
         name for source in manifest["sources"] if source["hub_id"] for name in source["hub_id"].split(", ")
     ]
     return {
-        "license": _license(manifest["sources"]),
+        "license": license_of(manifest["sources"]),
         "size_categories": [_SIZE_CATEGORIES[min(max(len(str(total)) - 3, 0), len(_SIZE_CATEGORIES) - 1)]],
         **({"source_datasets": upstream} if upstream else {}),
         # Named one by one: `datasets` keys its cache on this text, and a pattern would load an old build.
@@ -94,7 +114,7 @@ def _metadata(manifest: Manifest, total: int) -> dict[str, Any]:
     }
 
 
-def _license(sources: Sequence[Mapping[str, Any]]) -> str:
+def license_of(sources: Sequence[Mapping[str, Any]]) -> str:
     """The Hub's name for the licence of the whole."""
     stated = {name for source in sources if source["bundles"] for name in source["licenses"] or ["unknown"]}
     names = {re.sub(r"[\s_]+", "-", name.lower()) for name in stated}
@@ -104,7 +124,7 @@ def _license(sources: Sequence[Mapping[str, Any]]) -> str:
 
 
 def _license_terms(sources: Sequence[Mapping[str, Any]]) -> str:
-    whole = _license(sources)
+    whole = license_of(sources)
     terms = "Each bundle keeps its source's licence, which the `license` column gives."
     if whole not in ("other", "unknown"):
         terms = f"The data set as a whole is under {whole.upper().replace('CC-', 'CC ')}. {terms}"
@@ -121,7 +141,9 @@ def _writer(manifest: Manifest) -> str:
     if manifest["settings"]["writer"] == "rules":
         return "Rules write"
     counts = ", ".join(f"{name}: {count:,}" for name, count in manifest["writer_counts"].items())
-    return _escaped(f"The model {manifest['settings']['model']}, with rules as a fallback ({counts}), writes")
+    return _escaped(
+        f"The model {public_model_name(manifest['settings']['model'])}, with rules as a fallback ({counts}), writes"
+    )
 
 
 def _command(manifest: Manifest) -> Iterator[str]:
@@ -144,18 +166,28 @@ def _command(manifest: Manifest) -> Iterator[str]:
     if manifest["leakage"]:
         names = [reference["name"] for reference in manifest["leakage"]["references"]]
         yield " ".join(f"--against {name}{'=FILE' if name == 'table' else ''}" for name in names)
-    elif needs_leakage_check(manifest):
+    elif is_unchecked(manifest):
         yield "--no-leakage-check"
     if settings["writer"] != "rules":
-        yield f"--writer llm --endpoint URL --model {shlex.quote(settings['model'])}"
+        yield f"--writer llm --endpoint URL --model {shlex.quote(str(public_model_name(settings['model'])))}"
 
 
 def _leakage(manifest: Manifest) -> str:
     leakage = manifest["leakage"]
-    if not leakage and needs_leakage_check(manifest):
-        return "**This build was not checked for overlap with any benchmark.** `xmc check-leakage` checks it."
     if not leakage:
-        return "No check was run: XMC drew these pictures and wrote these questions itself."
+        return (
+            _NOT_CHECKED
+            if is_unchecked(manifest)
+            else "XMC drew these pictures and wrote these questions itself."
+        )
+    return (
+        f"{leakage['checked']:,} items were compared with these benchmarks before any bundle was made, "
+        f"and the {leakage['leaking']:,} that overlap were removed. `{LEAKAGE_REPORT}` lists them.\n\n"
+        + _references(leakage["references"], "Items removed")
+    )
+
+
+def _references(references: Sequence[Mapping[str, Any]], outcome: str) -> str:
     rows = [
         (
             one["name"],
@@ -164,13 +196,9 @@ def _leakage(manifest: Manifest) -> str:
             one["images"],
             one["leaking"],
         )
-        for one in leakage["references"]
+        for one in references
     ]
-    return (
-        f"{leakage['checked']:,} items were compared with these benchmarks before any bundle was made, "
-        f"and the {leakage['leaking']:,} that overlap were removed. `{LEAKAGE_REPORT}` has the report.\n\n"
-        + _table(["Benchmark", "Compared by", "Its rows", "Its images", "Items removed"], rows)
-    )
+    return _table(["Benchmark", "Compared by", "Its rows", "Its images", outcome], rows)
 
 
 def _counts(counts: Mapping[str, Mapping[str, int]]) -> str:

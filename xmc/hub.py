@@ -23,6 +23,10 @@ _STATUS_ADVICE = {
 }
 
 
+class HubFailure(XmcError):
+    """The Hub could not be reached, or refused a request."""
+
+
 def is_hub_id(location: str | Path) -> bool:
     """Whether this is `ORG/NAME[:CONFIG][@REVISION]`. A path, even a mistyped one, never goes to the Hub."""
     match = HUB_ID.fullmatch(location) if isinstance(location, str) else None
@@ -42,7 +46,7 @@ def hub_errors(action: str) -> Iterator[None]:
         cause: BaseException | None = error
         while cause:  # the client wraps the telling error in vaguer ones
             if advice := _advice(cause):
-                raise XmcError(f"Could not {action}: {advice}.") from error
+                raise HubFailure(f"Could not {action}: {advice}.") from error
             cause = cause.__cause__
         raise
 

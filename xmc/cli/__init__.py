@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from xmc.cli import audit, build, preview, train, validate
+from xmc.cli import audit, build, export, preview, publish, train, validate
 from xmc.errors import XmcError
 
 app = typer.Typer(
@@ -19,6 +19,8 @@ app.command("preview")(preview.preview)
 app.command("validate")(validate.validate)
 app.command("audit")(audit.audit)
 app.command("train")(train.train)
+app.command("publish")(publish.publish)
+app.command("export")(export.export)
 
 
 def main() -> None:

@@ -1,0 +1,122 @@
+"""The rows that exports are made of, and the Parquet files that hold them."""
+
+import hashlib
+import io
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import yaml
+from PIL import ExifTags, Image
+
+from xmc import __version__
+from xmc.bundle import Bundle
+from xmc.card import license_of
+from xmc.dataset import CARD, IMAGE_COLUMNS, Built
+from xmc.images import open_image
+from xmc.progress import track
+from xmc.prompt import instances
+from xmc.schemas.arrow import SHARD_SCHEMA, _feature
+
+Row = dict[str, Any]
+
+TEXT, TEXTS = pa.string(), pa.list_(pa.string())
+TURNS = pa.list_(pa.struct({"role": TEXT, "content": TEXT}))
+# What `xmc.rewards` and `xmc.mapper` read from a row, and the ids that trace it.
+SCORING_COLUMNS = {
+    **dict.fromkeys(("instance_id", "bundle_id", "condition", "conflict_type", "question", "answer"), TEXT),
+    **dict.fromkeys(("image_answer", "text_answer"), TEXT),
+    **dict.fromkeys(("answer_aliases", "choices"), TEXTS),
+}
+INSTANCE_COLUMNS = {
+    "instance_id": TEXT,
+    **{field.name: field.type for field in SHARD_SCHEMA if field.name not in ("conditions", "foil_image")},
+    **{
+        field.name: TEXT
+        for field in SHARD_SCHEMA.field("conditions").type.value_type
+        if field.name != "image"
+    },
+    "prompt": TEXT,
+    "target": TEXT,
+}
+_GROUP_ROWS = 100
+_SPECIAL_TOKEN = re.compile(r"<(?=\||/?\w+>)")
+
+
+def bundles_of(built: Built, split: str) -> Iterable[Bundle]:
+    total = sum(shard["rows"] for shard in built.manifest["shards"] if shard["split"] == split)
+    return track(built.bundles(split), total, f"Exporting {split}")
+
+
+def model_rows(built: Built, split: str) -> Iterator[Row]:
+    """`xmc.instances`, made safe for tools that pass text and pixels straight to a model's processor."""
+    for bundle in bundles_of(built, split):
+        fields: dict[str, Any] = dict(bundle)
+        for column in IMAGE_COLUMNS:
+            fields[column]["bytes"] = plain_image(fields[column]["bytes"])
+        for row in instances(bundle):
+            # A question may itself say "<image>", which must not count as a second picture.
+            yield row | {key: _SPECIAL_TOKEN.sub("< ", row[key]) for key in ("prompt", "target")}
+
+
+@lru_cache(maxsize=64)
+def plain_image(data: bytes) -> bytes:
+    """The same bytes, unless a bare `convert("RGB")` would show them wrongly: sideways, or black where clear."""
+    stored = Image.open(io.BytesIO(data))
+    has_exif = stored.format != "PNG" or "exif" in stored.info  # Pillow decodes a PNG to look further
+    is_upright = not has_exif or stored.getexif().get(ExifTags.Base.Orientation, 1) == 1
+    is_common = stored.format in ("PNG", "JPEG") and stored.mode in ("RGB", "RGBA", "L", "LA", "P", "1")
+    if is_common and is_upright and not _has_clear_pixels(stored):
+        return data
+    redrawn = io.BytesIO()
+    open_image(data).save(redrawn, "PNG", compress_level=1)
+    return redrawn.getvalue()
+
+
+def _has_clear_pixels(image: Image.Image) -> bool:
+    return image.has_transparency_data and image.convert("RGBA").getchannel("A").getextrema() != (255, 255)
+
+
+def write_parquet(path: Path, columns: Mapping[str, pa.DataType], rows: Iterable[Row]) -> int:
+    """Writes these columns of the rows, so that `datasets` decodes the images, and counts the rows."""
+    schema = pa.schema(
+        columns, {"huggingface": json.dumps({"info": {"features": _feature(pa.struct(columns))}})}
+    )
+    path.parent.mkdir(parents=True, exist_ok=True)
+    remaining, count = iter(rows), 0
+    # A roomy dictionary stores each picture once, though two conditions show it.
+    with pq.ParquetWriter(
+        path, schema, dictionary_pagesize_limit=2**30, write_statistics=False, write_page_index=True
+    ) as writer:
+        while group := list(islice(remaining, _GROUP_ROWS)):
+            writer.write_table(pa.Table.from_pylist(group, schema))
+            count += len(group)
+    return count
+
+
+def data_file(built: Built, config: str, split: str) -> str:
+    """Named by its source, since `datasets` would otherwise go on loading an earlier export from its cache."""
+    digest = hashlib.sha256(json.dumps([__version__, built.manifest["shards"]]).encode()).hexdigest()
+    return f"{config}/{split}-{digest[:16]}.parquet"
+
+
+def write_card(folder: Path, built: Built, configs: Sequence[str], splits: Sequence[str], about: str) -> None:
+    metadata = {
+        "license": license_of(built.manifest["sources"]),
+        "configs": [
+            {
+                "config_name": config,
+                "data_files": [{"split": split, "path": data_file(built, config, split)} for split in splits],
+            }
+            for config in configs
+        ],
+    }
+    credit = "The card of the data set that this was exported from has its sources, licences and limits."
+    card = f"---\n{yaml.safe_dump(metadata, sort_keys=False)}---\n\n{about}\n\n{credit}\n"
+    (folder / CARD).write_text(card, encoding="utf-8")

@@ -1,0 +1,66 @@
+"""For TRL's SFTTrainer and GRPOTrainer, and the reward function that the second needs."""
+
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from xmc.dataset import Built
+from xmc.export.rows import SCORING_COLUMNS, TURNS, Row, data_file, model_rows, write_card, write_parquet
+from xmc.rewards import instance_reward
+from xmc.schemas.arrow import IMAGE
+
+_CONFIGS = {
+    "sft": {"messages": TURNS, "images": pa.list_(IMAGE), **SCORING_COLUMNS},
+    "grpo": {"prompt": TURNS, "completion": TURNS, "images": pa.list_(IMAGE), **SCORING_COLUMNS},
+}
+
+
+def xmc_reward(completions: Sequence[Any], **columns: Any) -> list[float]:
+    """For `reward_funcs`: each completion's pointwise reward, from 0 to 1."""
+    return [
+        instance_reward(
+            {name: columns[name][index] for name in SCORING_COLUMNS},
+            completion if isinstance(completion, str) else _text(completion[-1].get("content") or ""),
+        )
+        for index, completion in enumerate(completions)
+    ]
+
+
+def _text(content: str | list[dict[str, str]]) -> str:
+    return content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
+
+
+def write(built: Built, splits: Sequence[str], folder: Path) -> dict[str, int]:
+    write_card(folder, built, list(_CONFIGS), splits, "XMC's conflict bundles, as conversations for TRL.")
+    return {
+        split: write_parquet(folder / data_file(built, config, split), columns, _conversations(built, split))
+        for config, columns in _CONFIGS.items()
+        for split in splits
+    }
+
+
+def _conversations(built: Built, split: str) -> Iterator[Row]:
+    for row in model_rows(built, split):
+        asked, reply = (
+            {"role": "user", "content": row["prompt"]},
+            {"role": "assistant", "content": row["target"]},
+        )
+        yield row | {
+            "prompt": [asked],
+            "completion": [reply],
+            "messages": [asked, reply],
+            "images": [row["image"]],
+        }
+
+
+def usage(folder: str, splits: Sequence[str]) -> str:
+    return (
+        "from datasets import load_dataset\n"
+        "from trl import GRPOTrainer\n"
+        "from xmc.export.trl import xmc_reward\n"
+        f'rows = load_dataset({json.dumps(folder)}, "grpo", split="{splits[0]}")  # or "sft"\n'
+        "GRPOTrainer(MODEL, reward_funcs=xmc_reward, train_dataset=rows).train()"
+    )
