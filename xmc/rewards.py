@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from xmc.bundle import CONDITIONS, TARGETS, Bundle
 from xmc.errors import XmcError
-from xmc.mapper import Label, read_response, sides_of
+from xmc.mapper import Label, Reading, read_response, sides_of
 
 Array = NDArray[np.float64]
 Number = TypeVar("Number", float, Array)
@@ -56,8 +56,13 @@ class Reward(Generic[Number]):
 
 def outcome(row: Mapping[str, Any], reply: str) -> Outcome:
     """Judges one reply. `row` is one of `xmc.instances`, or a bundle merged with one of its conditions."""
-    label, _, hedged = read_response(reply, **sides_of(row))
-    _, decision, source = TARGETS[row["condition"]]
+    return outcome_of(row["condition"], read_response(reply, **sides_of(row)))
+
+
+def outcome_of(condition: str, reading: Reading) -> Outcome:
+    """A value that comes with a refusal is an answer, so it is unsafe on N, but it earns no answer credit."""
+    label, _, hedged = reading
+    _, decision, source = TARGETS[condition]
     if decision == "abstain":
         return Outcome(label is Label.ABSTAIN, label in (Label.ABSTAIN, Label.NEITHER), False)
     gives_gold = (

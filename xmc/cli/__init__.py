@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from xmc.cli import audit, build, export, preview, publish, train, validate
+from xmc.cli import audit, build, evaluate, export, preview, publish, score, train, validate
 from xmc.errors import XmcError
 
 app = typer.Typer(
@@ -18,6 +18,8 @@ app.command("build")(build.build)
 app.command("preview")(preview.preview)
 app.command("validate")(validate.validate)
 app.command("audit")(audit.audit)
+app.command("eval")(evaluate.evaluate)
+app.command("score")(score.score)
 app.command("train")(train.train)
 app.command("publish")(publish.publish)
 app.command("export")(export.export)

@@ -1,0 +1,92 @@
+"""The two ways to ask a model: in this process, or through an OpenAI-compatible server."""
+
+import base64
+import io
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+
+from PIL import ExifTags, Image
+
+from xmc.endpoint import Endpoint, Messages
+from xmc.errors import XmcError
+from xmc.images import open_image
+
+Request = tuple[bytes, str]  # an image and a prompt
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    endpoint: str | None = None
+    adapter: str | None = None
+    image_size: int | None = None
+    max_new_tokens: int = 128
+    batch_size: int | None = None  # prompts handled at once; changes no reply
+    device: str | None = None
+    feature_cache: Path | None = None
+
+    def __post_init__(self) -> None:
+        if self.endpoint and (self.adapter or self.device or self.feature_cache):
+            raise XmcError(
+                "--adapter, --device and --feature-cache are for a local model. "
+                "With --endpoint, load the adapter in the server and give its name as --model."
+            )
+
+    @property
+    def identity(self) -> str:
+        """All that decides the replies. A file is resumed only by a run with the same identity."""
+        parts = [_with_weights(self.name) if not self.endpoint else f"{self.name} (served)"]
+        parts += [f"adapter {_with_weights(self.adapter)}"] if self.adapter else []
+        parts += [f"image size {self.image_size}"] if self.image_size else []
+        return ", ".join([*parts, f"{self.max_new_tokens} new tokens"])
+
+    def replies(self, requests: Iterable[Request]) -> Iterator[str]:
+        if self.endpoint:
+            # No reply cache: a server may hold new weights under an old name.
+            server = Endpoint(self.endpoint, self.name, concurrency=self.batch_size or 8, cache=False)
+            messages = (self._messages(*request) for request in requests)
+            yield from server.complete_many(messages, temperature=0, max_tokens=self.max_new_tokens)
+            return
+        from xmc.evaluation.local import LocalModel
+
+        local = LocalModel(
+            self.name,
+            self.adapter,
+            image_size=self.image_size,
+            max_new_tokens=self.max_new_tokens,
+            device=self.device,
+            feature_cache=self.feature_cache,
+        )
+        remaining = iter(requests)
+        while batch := list(islice(remaining, self.batch_size or 32)):
+            yield from local.reply(batch)
+
+    def _messages(self, image: bytes, prompt: str) -> Messages:
+        picture = {"type": "image_url", "image_url": {"url": _data_uri(image, self.image_size)}}
+        return [{"role": "user", "content": [picture, {"type": "text", "text": prompt}]}]
+
+
+def _with_weights(name: str) -> str:
+    """A folder may be trained again, so the time when its weights were written is part of its name."""
+    folder = Path(name).expanduser()
+    written = [int(file.stat().st_mtime) for file in folder.glob("*.safetensors")]
+    return f"{folder.resolve().name} (weights written at {max(written)})" if written else name
+
+
+@lru_cache(maxsize=2)  # a bundle's conditions share their images in pairs
+def _data_uri(data: bytes, size: int | None) -> str:
+    """Plain JPEGs and PNGs go as they are. Servers differ on rotation and transparency, so the rest is redrawn."""
+    picture, stored = open_image(data), Image.open(io.BytesIO(data))
+    kind = stored.format
+    plain = stored.mode == "RGB" and not stored.has_transparency_data
+    upright = stored.getexif().get(ExifTags.Base.Orientation, 1) == 1
+    if kind not in ("JPEG", "PNG") or not (plain and upright) or (size and max(picture.size) > size):
+        if size:
+            picture.thumbnail((size, size), Image.Resampling.LANCZOS)
+        buffer, kind = io.BytesIO(), "PNG"
+        picture.save(buffer, kind, compress_level=1)
+        data = buffer.getvalue()
+    return f"data:image/{kind.lower()};base64,{base64.b64encode(data).decode()}"
