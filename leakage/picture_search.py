@@ -1,0 +1,156 @@
+"""Finding copies of reference pictures: re-encoded, resized, padded, mirrored, turned or cropped.
+
+The hash index tells which pictures look like some reference; most look like none. Among charts or diagrams of
+one template the lookalike may be a sibling of the true source, so for those pictures the references are ranked
+under every crop, then again under the fitted alignment, and the closest are compared on pixels.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from xmc.leakage.alignment import Fit, Floats, Warp
+from xmc.leakage.comparison import Frame, align, frames_of, same_pixels
+from xmc.leakage.fingerprints import Fingerprint
+from xmc.leakage.hash_index import near_hashes
+from xmc.leakage.views import TURNS, describer, descriptors, hashes, spectra, turned, unit, views
+
+_MAX_DISTANCE = 14  # bits of 64
+_MIN_LIKENESS = 0.6  # the cosine of two descriptors, before alignment
+_MIN_ALIGNED_LIKENESS = 0.85
+_INDEXED_FRAMES = 20_000  # at a time, to bound memory
+# Limits on the work for one picture.
+_POSES = 4
+_SHORTLIST = 400
+_LEADS = 6
+_SIBLINGS = 2
+_COMPARISONS = 8
+
+
+class _Lead(NamedTuple):
+    likeness: float
+    frame: int  # of our picture
+    turn: int
+    theirs: int  # a position in the index
+    warp: Warp
+
+
+class PictureIndex:
+    def __init__(self, prints: Iterable[Fingerprint]) -> None:
+        self._frames = frames_of({one.digest: one for one in prints}.values())
+        self._spectra = spectra(self._frames)
+        self._descriptors = descriptors(self._spectra)
+        self._different: set[tuple[str, str, bytes]] = set()
+        self._positions: dict[str, list[int]] = {}
+        for position, frame in enumerate(self._frames):
+            self._positions.setdefault(frame.picture.digest, []).append(position)
+
+    def find_sources(self, prints: Iterable[Fingerprint]) -> dict[str, str]:
+        """For the digest of each picture that copies an indexed one, that one's digest."""
+        distinct = {one.digest: one for one in prints}
+        sources = {digest: digest for digest in distinct if digest in self._positions}
+        frames = frames_of(one for digest, one in distinct.items() if digest not in sources)
+        leads: dict[str, list[_Lead]] = {}
+        for frame, lead in self._lookalikes(frames):
+            leads.setdefault(frame.picture.digest, []).append(lead)
+        everything = np.arange(len(self._frames))
+        for digest, found in leads.items():
+            if source := self._source(distinct[digest], found, everything):
+                sources[digest] = source
+        return sources
+
+    def source_among(self, picture: Fingerprint, digests: Iterable[str]) -> str | None:
+        """Which of a few indexed pictures this one copies, if any. The hash plays no part in this."""
+        among = np.array([position for digest in digests for position in self._positions[digest]])
+        return self._source(picture, [], among)
+
+    def _lookalikes(self, frames: Sequence[Frame]) -> Iterator[tuple[Frame, _Lead]]:
+        if not (frames and self._frames):
+            return
+        warps, describers = views()
+        our_spectra = spectra(frames)
+        queries = np.hstack([hashes(turned(our_spectra, turn), describers[:1]) for turn in TURNS]).ravel()
+        for start in range(0, len(self._frames), _INDEXED_FRAMES):
+            indexed = hashes(self._spectra[start : start + _INDEXED_FRAMES], describers).ravel()
+            query, entry = near_hashes(queries, indexed, _MAX_DISTANCE)
+            (ours, turns), (theirs, their_views) = np.divmod(query, len(TURNS)), np.divmod(entry, len(warps))
+            for view in np.unique(their_views):
+                hits = np.flatnonzero(their_views == view)
+                found = unit(self._spectra[start + theirs[hits]] @ describers[view])
+                asked = np.array([turned(our_spectra[ours[hit]], TURNS[turns[hit]]) for hit in hits])
+                likeness = np.einsum("ij,ij->i", descriptors(asked), found)
+                for at in np.flatnonzero(likeness >= _MIN_LIKENESS):
+                    frame, turn = frames[ours[hits[at]]], turns[hits[at]]
+                    warp = warps[view] @ TURNS[turn].T
+                    yield frame, _Lead(likeness[at], frame.number, turn, start + theirs[hits[at]], warp)
+
+    def _source(self, picture: Fingerprint, hashed: list[_Lead], among: NDArray[np.intp]) -> str | None:
+        comparisons = 0
+        for ours, theirs, rough in self._attempts(picture, hashed, among):
+            attempt = (picture.digest, theirs.picture.digest, _placement(ours, theirs, rough.warp))
+            if attempt in self._different:
+                continue
+            if same_pixels(ours, theirs, rough):
+                return theirs.picture.digest
+            self._different.add(attempt)
+            if (comparisons := comparisons + 1) == _COMPARISONS:
+                break
+        return None
+
+    def _attempts(
+        self, picture: Fingerprint, hashed: list[_Lead], among: NDArray[np.intp]
+    ) -> Iterator[tuple[Frame, Frame, Fit]]:
+        our_spectra = spectra(frames_of([picture]))
+        known = self._descriptors if hashed else self._descriptors[among]
+        for lead in self._leads(our_spectra, hashed, among, known):
+            ours = Frame(picture, lead.frame)
+            if not (rough := align(ours, self._frames[lead.theirs], lead.warp)):
+                continue
+            yield ours, self._frames[lead.theirs], rough
+            likeness = known @ unit(our_spectra[lead.frame] @ describer(np.linalg.inv(rough.warp)))
+            close = np.flatnonzero((likeness >= _MIN_ALIGNED_LIKENESS) & (among != lead.theirs))
+            for sibling in among[close[_largest(likeness[close], _SIBLINGS)]]:
+                if again := align(ours, self._frames[sibling], rough.warp):
+                    yield ours, self._frames[sibling], again
+
+    def _leads(
+        self, our_spectra: Floats, hashed: list[_Lead], among: NDArray[np.intp], known: Floats
+    ) -> Iterator[_Lead]:
+        """The hash's own lead if it is a strong one, then the best of each crop of our picture."""
+        hashed = sorted(hashed, key=lambda lead: -lead.likeness)
+        if hashed and hashed[0].likeness >= 0.98:
+            yield hashed[0]
+        poses = list(product(range(len(our_spectra)), range(len(TURNS))))
+        posed = np.array([turned(our_spectra[frame], TURNS[turn]) for frame, turn in poses])
+        uncropped = descriptors(posed) @ known.T
+        if hashed:
+            promise = uncropped.max(axis=1)
+            for lead in hashed:
+                pose = poses.index((lead.frame, lead.turn))
+                uncropped[pose, lead.theirs], promise[pose] = 1, max(promise[pose], lead.likeness)
+            chosen = sorted({*_largest(promise, _POSES), 0})
+            poses, posed, uncropped = [poses[at] for at in chosen], posed[chosen], uncropped[chosen]
+        shortlist = _largest(uncropped.max(axis=0), _SHORTLIST)
+        warps, describers = views()
+        likeness = unit(posed @ describers).reshape(-1, known.shape[1]) @ known[shortlist].T
+        best = likeness.max(axis=0)
+        for at in _largest(best, _LEADS):
+            if best[at] >= _MIN_LIKENESS:
+                view, pose = divmod(int(likeness[:, at].argmax()), len(poses))
+                frame, turn = poses[pose]
+                yield _Lead(
+                    best[at], frame, turn, among[shortlist[at]], np.linalg.inv(TURNS[turn] @ warps[view])
+                )
+
+
+def _largest(values: Floats, count: int) -> NDArray[np.intp]:
+    return np.argsort(-values, kind="stable")[:count]
+
+
+def _placement(ours: Frame, theirs: Frame, warp: Warp) -> bytes:
+    """Roughly where one whole picture lies on the other, whichever of their frames were aligned."""
+    between_wholes = theirs.in_whole() @ warp @ np.linalg.inv(ours.in_whole())
+    return (between_wholes[:2] * 25).round().astype(int).tobytes()
