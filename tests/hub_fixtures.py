@@ -22,7 +22,10 @@ atexit.register(shutil.rmtree, HOME, ignore_errors=True)
 @pytest.fixture
 def hub():
     """The stand-in, empty, with the clients' caches cleared."""
+    from huggingface_hub import _tree_cache
+
     STANDIN.reset()
+    _tree_cache._IN_MEMORY_TREE_CACHE.clear()  # tests put other files under the same pinned commit
     shutil.rmtree(LOOPBACK["HF_HUB_CACHE"], ignore_errors=True)
     yield STANDIN
     STANDIN.reset()

@@ -1,8 +1,13 @@
-"""Sound bundles made from word lists, on which tests of the audit plant their own faults."""
+"""Bundles for tests to plant faults in: sound ones made from word lists, and copies of a built folder."""
 
 import random
+import shutil
+
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from xmc.bundle import CONDITIONS, CONFLICT_TYPES, TARGETS
+from xmc.dataset import open_dataset
 
 ATTRIBUTES = ["name", "word", "brand", "title", "slogan", "logo", "city", "team"]
 OBJECTS = "bottle jersey laptop poster truck banner guitar kettle wallet mirror carton helmet".split()  # noqa: SIM905
@@ -24,6 +29,17 @@ def made_up_bundles(count, seed=0, group_size=100, recipe="decidable", permuted=
             ]
             bundles.append(_bundle(start + index, start, (index + 3) % len(facts), fact, *lenders, recipe))
     return bundles
+
+
+def edited_copy(dataset, folder, edit):
+    shutil.copytree(dataset, folder)
+    for shard in open_dataset(folder).shards():
+        table = pq.read_table(shard)
+        rows = table.to_pylist()
+        for row in rows:
+            edit(row)
+        pq.write_table(pa.Table.from_pylist(rows, table.schema), shard)
+    return folder
 
 
 def _fact(rng, values):

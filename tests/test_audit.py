@@ -5,12 +5,10 @@ import shutil
 
 import jsonschema
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from made_up_bundles import made_up_bundles
+from made_up_bundles import edited_copy, made_up_bundles
 from PIL import Image
 from scipy import sparse
 from typer.testing import CliRunner
@@ -35,17 +33,6 @@ def verdicts(report):
 
 def with_value(condition, value):
     condition.update(caption=condition["caption"].replace(condition["text_answer"], value), text_answer=value)
-
-
-def edited_copy(dataset, folder, edit):
-    shutil.copytree(dataset, folder)
-    for shard in open_dataset(folder).shards():
-        table = pq.read_table(shard)
-        rows = table.to_pylist()
-        for row in rows:
-            edit(row)
-        pq.write_table(pa.Table.from_pylist(rows, table.schema), shard)
-    return folder
 
 
 @pytest.mark.parametrize("permuted", [True, False])

@@ -141,9 +141,8 @@ def _writer(manifest: Manifest) -> str:
     if manifest["settings"]["writer"] == "rules":
         return "Rules write"
     counts = ", ".join(f"{name}: {count:,}" for name, count in manifest["writer_counts"].items())
-    return _escaped(
-        f"The model {public_model_name(manifest['settings']['model'])}, with rules as a fallback ({counts}), writes"
-    )
+    model = public_model_name(manifest["settings"]["model"])
+    return _escaped(f"The model {model}, with rules as a fallback ({counts}), writes")
 
 
 def _command(manifest: Manifest) -> Iterator[str]:

@@ -15,6 +15,7 @@ HUB_ID = re.compile(
     r"(?P<repo>(?P<owner>\w[\w.-]*)/\w[\w.-]*)(?::(?P<config>[\w.-]+))?(?:@(?P<revision>[\w./-]+))?",
     re.ASCII,
 )
+_ALWAYS_THERE = ["README.md", ".gitattributes"]  # the client warns if it is asked for no file that exists
 _STATUS_ADVICE = {
     401: "the Hub did not accept the token. Log in with `hf auth login`, or set HF_TOKEN",
     403: "the token lacks permission. Use one with access to this repository (write access, to publish)",
@@ -93,13 +94,17 @@ class HubDataset:
 
     def fetch(self, files: Iterable[str]) -> list[Path]:
         """Downloads these files, several at a time, and gives their places under `folder`."""
-        from huggingface_hub import snapshot_download
+        from huggingface_hub import hf_hub_download, snapshot_download
 
         wanted = list(files)
         if absent := set(wanted).difference(self.files):
             raise XmcError(f"The Hub data set {self.repo_id} has no file {min(absent)}. Check its name.")
-        if patterns := [escape(file) for file in wanted if not (self.folder / file).is_file()]:
-            with hub_errors(f"download {self.repo_id}"):
+        missing = [file for file in wanted if not (self.folder / file).is_file()]
+        with hub_errors(f"download {self.repo_id}"):
+            if len(missing) == 1:
+                hf_hub_download(self.repo_id, missing[0], repo_type="dataset", revision=self.revision)
+            elif missing:
+                patterns = list(map(escape, missing))
                 snapshot_download(
                     self.repo_id, repo_type="dataset", revision=self.revision, allow_patterns=patterns
                 )
@@ -128,7 +133,7 @@ def open_hub_dataset(location: str, revision: str | None = None) -> HubDataset:
     repo_id, revision = match["repo"], match["revision"] or revision
     with hub_errors(f"open {location}"), disable_progress_bars():
         folder = Path(
-            snapshot_download(repo_id, repo_type="dataset", revision=revision, allow_patterns=["README.md"])
+            snapshot_download(repo_id, repo_type="dataset", revision=revision, allow_patterns=_ALWAYS_THERE)
         )
         tree = get_cached_repo_tree(repo_id, repo_type="dataset", revision=folder.name)
     return HubDataset(

@@ -1,4 +1,4 @@
-"""What `xmc check-leakage` found in a folder after it was built, kept there so that publishing can heed it."""
+"""What `xmc check-leakage` found in a folder after it was built, kept there for publishing to heed."""
 
 import json
 from collections.abc import Mapping

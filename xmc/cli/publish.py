@@ -46,7 +46,7 @@ def _summary(done: "Publication", public: bool, tag: str | None, dry_run: bool) 
     yield from (f"  delete  {path}" for path in done.deletions)
     where = f"{done.url} ({'new, ' * done.created}{'private' if done.private else 'public'})"
     if done.unreachable:
-        yield f"Dry run: nothing was changed, and the files were not compared with the Hub's. {done.unreachable}"
+        yield f"Dry run: nothing was changed, or compared with the Hub. {done.unreachable}"
     elif dry_run:
         yield f"Dry run: nothing was changed at {where}."
     else:
@@ -55,4 +55,5 @@ def _summary(done: "Publication", public: bool, tag: str | None, dry_run: bool) 
         yield "--public applies only to a new repository. Change this one's visibility in its settings."
     if not dry_run:
         revision = f', revision="{tag}"' if tag else ""
-        yield f'\nLoad it with:\n  from datasets import load_dataset\n  load_dataset("{done.repo_id}"{revision})'
+        yield "\nLoad it with:\n  from datasets import load_dataset"
+        yield f'  load_dataset("{done.repo_id}"{revision})'

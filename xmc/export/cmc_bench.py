@@ -18,7 +18,7 @@ _CONDITION_NAMES = dict(
 
 
 def write(built: Built, splits: Sequence[str], folder: Path) -> dict[str, int]:
-    """The format has no split field, so the held-out split gets the benchmark's file, and others their own."""
+    """The format has no split field, so the last split gets the benchmark's file, and others their own."""
     (folder / "images").mkdir()
     counts = dict.fromkeys(splits, 0)
     for split in splits:

@@ -67,7 +67,7 @@ def model_rows(built: Built, split: str) -> Iterator[Row]:
 
 @lru_cache(maxsize=64)
 def plain_image(data: bytes) -> bytes:
-    """The same bytes, unless a bare `convert("RGB")` would show them wrongly: sideways, or black where clear."""
+    """The same bytes, unless a bare `convert("RGB")` would show them sideways, or black where clear."""
     stored = Image.open(io.BytesIO(data))
     has_exif = stored.format != "PNG" or "exif" in stored.info  # Pillow decodes a PNG to look further
     is_upright = not has_exif or stored.getexif().get(ExifTags.Base.Orientation, 1) == 1
@@ -101,7 +101,7 @@ def write_parquet(path: Path, columns: Mapping[str, pa.DataType], rows: Iterable
 
 
 def data_file(built: Built, config: str, split: str) -> str:
-    """Named by its source, since `datasets` would otherwise go on loading an earlier export from its cache."""
+    """Named by its source, or `datasets` would go on loading an earlier export from its cache."""
     digest = hashlib.sha256(json.dumps([__version__, built.manifest["shards"]]).encode()).hexdigest()
     return f"{config}/{split}-{digest[:16]}.parquet"
 

@@ -50,7 +50,7 @@ def release_files(built: Built, repo_id: str, *, allow_unchecked: bool) -> dict[
 
 
 def _reports(built: Built) -> Iterator[tuple[str, bytes]]:
-    """Dropped items go by id alone: any of them may be a benchmark's, and their details may name local files."""
+    """Dropped items go by id alone: any may be a benchmark's, and their details may name local files."""
     listed = {entry["path"] for entry in built.manifest["files"]}
     if REJECTS in listed:
         rejects = map(json.loads, built.file(REJECTS).read_bytes().splitlines())

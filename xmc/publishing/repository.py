@@ -1,4 +1,4 @@
-"""What a Hub repository holds before a release: an earlier XMC build, nothing much, or someone's other data."""
+"""What a Hub repository holds before a release: an earlier XMC build, nothing much, or other data."""
 
 import hashlib
 import re

@@ -41,7 +41,7 @@ def publish(
     dry_run: bool = False,
     allow_unchecked: bool = False,
 ) -> Publication:
-    """Publishes a built data set. Until its one commit lands, the repository's earlier version stays whole."""
+    """Publishes a built data set. Until its one commit lands, the earlier version stays whole."""
     _check_names(repo_id, tag)
     if not dry_run and not get_token():
         raise XmcError("No Hub token was found. Log in with `hf auth login`, or set HF_TOKEN.")
