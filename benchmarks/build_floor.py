@@ -1,4 +1,4 @@
-"""The least that a build must do: read each distinct image, decode it once at reduced size, write the output."""
+"""The least that a build must do: read each image, decode it once at reduced size, write the output."""
 
 import io
 import os

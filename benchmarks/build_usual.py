@@ -1,6 +1,6 @@
 """The build's steps written the usual way: `datasets.map`, imagehash, datasketch and `to_parquet`.
 
-Captions and foils come from XMC's own planner, so that both sides make the same kind of data set. It does less
+Captions and foils come from XMC's own planner, so both sides make the same kind of data set. It does less
 than XMC: hash matches are not verified on pixels, and there are no digests, rejects, audit or card.
 """
 

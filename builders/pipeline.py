@@ -73,11 +73,13 @@ def build(
     try:
         with open_workspace(target) as work, open_executor(workers, scheduler) as executor:
             opened = open_sources(_listed(sources) or DEFAULT_SOURCES, limit=limit, columns=columns)
-            leakage_check &= bool(against) or any(source.name != "demo" for source in opened)
-            references = _load_references(against, executor) if leakage_check else None
+            needs_check = against or any(source.name != "demo" for source in opened)
+            references = _load_references(against, executor) if leakage_check and needs_check else None
             items, drops, report = _admit(opened, references, work, executor)
             announce("Choosing captions and foils")
-            planned = plan(items, recipe=recipe, seed=seed, per_type=per_type, writer=caption_writer)
+            planned = plan(
+                items, recipe=recipe, seed=seed, per_type=per_type, writer=caption_writer, executor=executor
+            )
             settings = {
                 "recipe": recipe,
                 "seed": seed,
@@ -85,6 +87,7 @@ def build(
                 "limit": limit,
                 "writer": writer,
                 "model": model,
+                "columns": dict(columns or {}),
                 "leakage_check": leakage_check,
             }
             manifest = _write(planned, drops + planned.drops, opened, report, settings, work, executor)

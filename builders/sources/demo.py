@@ -57,7 +57,7 @@ TOPICS = (
     ),
     Topic(
         lambda rng: f"{rng.randrange(100, 1000, 10)} ml",
-        ("can", "bottle", "carton", "mug"),
+        ("can", "bottle", "kettle", "bucket", "vase"),
         ("How many ml does this {} hold?", "What is the volume of this {}?", "How many ml are in the {}?"),
     ),
     Topic(
@@ -72,7 +72,7 @@ TOPICS = (
     ),
     Topic(
         lambda rng: f"{rng.randrange(100, 1000, 10)} g",
-        ("bag", "box", "jar"),
+        ("box", "cheese", "dumbbell"),
         ("What is the weight of this {}?", "How many grams does this {} weigh?"),
     ),
     Topic(

@@ -20,8 +20,6 @@ class Scene(NamedTuple):
 # Shapes in painting order, on a 100 x 100 grid: kind, colour, coordinates. The last shape carries the text.
 # `box` and `oval` take two corners, `poly` its points. The colours body, trim and label vary by picture.
 SUBJECTS = {
-    "bag": "oval trim 30 2 70 44; oval back 36 8 64 40; poly body 14 24 86 24 94 98 6 98; "
-    "box label 16 46 84 78",
     "boat": "box dark 48 0 51 56; poly label 53 2 53 50 88 50; poly trim 46 10 46 50 18 50; "
     "poly body 0 54 100 54 86 92 14 92; box blue 0 88 100 98; box label 16 58 84 85",
     "book": "box dark 12 4 90 98; box white 14 88 90 96; box body 10 2 90 90; box trim 10 2 18 90; "
@@ -30,15 +28,18 @@ SUBJECTS = {
     "box label 17 50 83 84",
     "box": "poly trim 4 30 24 10 98 10 80 30; poly dark 80 30 98 10 98 72 80 92; box body 4 30 80 92; "
     "poly white 37 30 57 10 66 10 46 30; box label 8 46 76 78",
+    "bucket": "oval dark 8 0 92 64; oval back 11 3 89 61; poly body 6 32 94 32 82 98 18 98; "
+    "oval trim 6 24 94 40; oval dark 11 27 89 37; box label 18 50 82 84",
     "bus": "box body 0 14 100 82; box sky 5 20 25 38; box sky 29 20 49 38; box sky 53 20 73 38; "
     "box sky 77 20 96 38; oval dark 12 74 32 94; oval dark 68 74 88 94; box label 14 42 86 73",
     "camera": "box dark 34 6 66 20; box trim 10 10 24 18; box body 2 16 98 94; oval dark 30 52 70 92; "
     "oval sky 39 61 61 83; box white 80 56 93 64; box label 12 20 88 50",
     "can": "oval grey 17 84 83 99; box body 17 10 83 92; oval grey 17 2 83 19; oval dark 43 7 57 13; "
     "box trim 17 74 83 80; box label 17 34 83 68",
-    "carton": "box trim 28 0 72 8; poly trim 28 7 72 7 85 28 15 28; oval white 43 12 57 24; "
-    "box body 15 28 85 100; box label 17 46 83 80",
     "chart": "box white 0 2 100 98; box dark 4 91 97 93; box dark 4 8 6 93",
+    "cheese": "poly trim 2 40 66 10 98 40; poly gold 4 40 66 13 95 40; box gold 2 40 98 92; "
+    "poly dark 2 39 98 39 98 41 2 41; oval white 52 22 66 30; oval white 5 74 15 86; "
+    "oval white 86 46 95 57; box label 17 50 84 84",
     "clock": "oval trim 6 2 38 32; oval trim 62 2 94 32; poly dark 28 80 38 86 18 99; "
     "poly dark 72 80 62 86 82 99; oval body 5 8 95 96; oval white 11 14 89 90; box dark 49 16 51 26; "
     "box dark 49 78 51 88; box label 17 35 83 69",
@@ -46,10 +47,13 @@ SUBJECTS = {
     "poly dark 49 14 56 29 42 29; poly dark 49 84 56 69 42 69; box gold 15 32 83 66",
     "door": "box dark 14 0 86 100; box body 18 3 82 100; box trim 26 62 66 94; oval gold 70 56 79 65; "
     "box label 20 14 80 50",
-    "jar": "box trim 20 4 80 18; box sky 25 18 75 28; box sky 11 24 89 98; box body 14 34 86 95; "
-    "box label 15 46 85 80",
+    "dumbbell": "box grey 0 44 100 56; box body 3 22 11 78; box body 89 22 97 78; box dark 10 10 22 90; "
+    "box dark 78 10 90 90; box label 20 34 80 66",
     "jersey": "poly trim 30 4 70 4 100 24 88 44 12 44 0 24; box body 18 6 82 98; oval back 38 -6 62 16; "
     "box label 20 34 80 74",
+    "kettle": "oval dark 26 2 84 60; oval back 33 9 77 53; poly trim 0 30 10 28 30 56 20 72; "
+    "poly body 30 30 80 30 96 94 14 94; oval trim 49 21 61 33; box dark 12 92 98 99; "
+    "box label 24 52 86 85",
     "laptop": "box dark 8 10 92 72; box body 12 14 88 68; poly grey 8 72 92 72 100 92 0 92; "
     "poly dark 16 75 84 75 88 84 12 84; box label 14 24 86 58",
     "menu": "box body 10 0 90 100; box white 14 4 86 96; oval trim 35 8 65 38; oval white 41 14 59 32; "
@@ -78,6 +82,9 @@ SUBJECTS = {
     "box label 14 62 86 95",
     "truck": "box body 0 18 74 76; poly trim 75 36 91 36 100 56 100 76 75 76; "
     "poly sky 79 40 89 40 95 55 79 55; oval dark 10 68 30 88; oval dark 74 68 94 88; box label 3 29 71 63",
+    "vase": "box dark 49 10 51 30; oval trim 41 0 59 16; oval gold 47 5 53 11; "
+    "poly body 32 22 68 22 60 40 40 40; oval body 10 34 90 96; box trim 34 92 66 100; "
+    "box label 18 49 82 81",
     "wine label": "box wine 42 0 58 26; oval wine 15 20 85 54; box wine 15 36 85 100; box gold 42 0 58 10; "
     "box white 15 42 85 94; oval wine 44 45 50 51; oval wine 50 45 56 51; oval wine 47 50 53 56; "
     "box label 17 58 83 91",

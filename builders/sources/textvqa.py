@@ -61,7 +61,7 @@ def _official_files(location: str | None) -> dict[str, Path]:
 
 
 def _official_rows(file: Path, suffix: str, request: Request) -> Iterator[dict[str, Any]]:
-    ocr_tokens = {}
+    ocr_tokens: dict[str, list[str]] = {}
     for ocr_file in sorted(file.parent.glob(f"TextVQA_Rosetta_OCR_*_{suffix}.json")):
         ocr_tokens |= {
             entry["image_id"]: entry["ocr_tokens"] for entry in read_json(ocr_file, "ocr_info")["data"]

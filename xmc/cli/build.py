@@ -8,30 +8,25 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from xmc.cli.build_options import Columns, Endpoint, Model, Recipe, Seed, Sources, Writer
+
 if TYPE_CHECKING:
     from xmc.dataset import Built
 
 
 def build(
-    source: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="SPEC",
-            help="NAME or NAME=LOCATION: textvqa, scienceqa, demo or table. Repeatable. "
-            "Default: textvqa and scienceqa, from the Hub.",
-        ),
-    ] = None,
+    source: Sources = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help='Default: where load_dataset("xmc") looks.')
     ] = None,
-    recipe: Annotated[str, typer.Option(metavar="decidable|paper", help="How N is captioned.")] = "decidable",
+    recipe: Recipe = "decidable",
     per_type: Annotated[
         int | None, typer.Option(metavar="N", help="Exactly N training bundles of each conflict type.")
     ] = None,
     limit: Annotated[
         int | None, typer.Option(metavar="N", help="Read at most N questions from each source.")
     ] = None,
-    seed: Annotated[int, typer.Option(metavar="N", help="Decides captions and foils.")] = 42,
+    seed: Seed = 42,
     against: Annotated[
         list[str] | None,
         typer.Option(
@@ -43,15 +38,10 @@ def build(
     no_leakage_check: Annotated[
         bool, typer.Option("--no-leakage-check", help="Build without checking against any benchmark.")
     ] = False,
-    writer: Annotated[str, typer.Option(metavar="rules|llm", help="What writes the captions.")] = "rules",
-    endpoint: Annotated[
-        str | None, typer.Option(metavar="URL", help="An OpenAI-compatible server, for --writer llm.")
-    ] = None,
-    model: Annotated[str | None, typer.Option(metavar="NAME", help="The model, for --writer llm.")] = None,
-    column: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME=YOURS", help="A table's own name for a column, as in question=query."),
-    ] = None,
+    writer: Writer = "rules",
+    endpoint: Endpoint = None,
+    model: Model = None,
+    column: Columns = None,
     workers: Annotated[int | None, typer.Option(metavar="N", help="Processes. Default: one a core.")] = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run the image work on this Dask cluster.")
@@ -81,10 +71,10 @@ def build(
     except KeyboardInterrupt:
         print("Interrupted. Any earlier build is intact, and the same command resumes.", file=sys.stderr)
         raise
-    print("\n".join(_summary(built, no_leakage_check)))
+    print("\n".join(_summary(built)))
 
 
-def _summary(built: "Built", check_declined: bool) -> Iterator[str]:
+def _summary(built: "Built") -> Iterator[str]:
     from xmc.bundle import CONFLICT_TYPES, SPLITS
     from xmc.dataset import LEAKAGE_REPORT, REJECTS, data_folder
 
@@ -96,9 +86,9 @@ def _summary(built: "Built", check_declined: bool) -> Iterator[str]:
         counts = [manifest["counts"].get(split, {}).get(name, 0) for name in CONFLICT_TYPES]
         yield f"  {split:10}" + "".join(f"{count:13,}" for count in (*counts, sum(counts)))
     if drops := manifest["drops"]:
-        yield f"\nDropped {sum(drops.values()):,} items, each listed in {built.folder / REJECTS}:"
+        yield f"\nItems dropped, each listed in {built.folder / REJECTS}:"
         yield from (f"{count:10,}  {reason}" for reason, count in drops.items())
-    if len(manifest["writer_counts"]) > 1:
+    if manifest["writer_counts"]:
         yield "\nCaptions: " + ", ".join(f"{n:,} {name}" for name, n in manifest["writer_counts"].items())
     if leakage := manifest["leakage"]:
         names = [one["name"] + " (text only)" * one["text_only"] for one in leakage["references"]]
@@ -106,7 +96,7 @@ def _summary(built: "Built", check_declined: bool) -> Iterator[str]:
             f"\nLeakage: removed {leakage['leaking']:,} of {leakage['checked']:,} items, checked against "
             f"{', '.join(names)}. See {built.folder / LEAKAGE_REPORT}."
         )
-    elif check_declined:
+    elif not manifest["settings"]["leakage_check"]:
         yield "\nLeakage: not checked (--no-leakage-check). `xmc check-leakage` can check it later."
     else:
         yield "\nLeakage: no check is needed, since XMC draws the demo itself."
