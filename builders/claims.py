@@ -6,9 +6,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from xmc.builders import kinds, skills
+from xmc.builders.attributes import attribute_of
 from xmc.builders.captions import casing, frames, options, paraphrases
 from xmc.builders.captions.frames import Frame
 from xmc.builders.language import clauses, tagging, vocabulary
+from xmc.builders.language.spans import SLOT, WHEN
 from xmc.builders.screening import Screened, screen
 from xmc.builders.subjects import Scene, Subject, describe, subject_of
 from xmc.item import Drop, Item
@@ -86,7 +88,7 @@ def _open_answer(screened: Screened, scene: Scene, question: str) -> Claim | Dro
         return Drop(item, "question_not_understood")
     tidied = " ".join(tokens)
     subject = subject_of(tidied)
-    kind = kinds.kind_of(kinds.attribute_of(reading, subject), value)
+    kind = kinds.kind_of(attribute_of(reading, subject), value)
     if kind is None:
         return Drop(item, "answer_not_of_asked_kind", value)
     if item.source == "textvqa":  # its answers are all lower case; other sources' stay as typed
@@ -97,7 +99,7 @@ def _open_answer(screened: Screened, scene: Scene, question: str) -> Claim | Dro
         for group in ([*reading.clauses, *plain], rules)
     )
     if kind.family == "figure" or kind.name == "team":  # neither reads well at the head of a sentence
-        plain = [clause for clause in plain if clauses.SLOT not in clause[:3]] or plain
+        plain = [clause for clause in plain if SLOT not in clause[:3]] or plain
     return Claim(item, scene, _key(item), value, aliases, kind, subject, _needs(subject, kind), plain, rules)
 
 
@@ -110,17 +112,15 @@ def _multiple_choice(screened: Screened, scene: Scene) -> Claim | Drop:
         subject = Subject(frozenset({skill.subject}), frozenset(), frozenset())
         kind, needs = kinds.Kind(skill.subject, skill.kind), frozenset({skill.shows})
         if skill.bare_nouns:
-            found = [clause.replace(clauses.SLOT, f"the {clauses.SLOT}") for clause in found]
+            found = [clause.replace(SLOT, f"the {SLOT}") for clause in found]
     else:
         # Options that are sentences name the subject when the question does not.
-        subject = subject_of(
-            " ".join([item.question, *item.choices]) if found == [clauses.SLOT] else item.question
-        )
+        subject = subject_of(" ".join([item.question, *item.choices]) if found == [SLOT] else item.question)
         reading = clauses.read(tagging.tidy(options.main_question(item.question), {}))
-        attribute = kinds.attribute_of(reading, subject) if reading and reading.clauses else "option"
+        attribute = attribute_of(reading, subject) if reading and reading.clauses else "option"
         kind = kinds.kind_of(attribute, value) or kinds.Kind(attribute, "option")
         needs = _needs(subject, kind)
     if all(kinds.is_moment(choice) for choice in item.choices):
         kind = kind._replace(name="date")
-    found = [clause.replace(clauses.WHEN, kinds.preposition(kind.name, value)) for clause in found]
+    found = [clause.replace(WHEN, kinds.preposition(kind.name, value)) for clause in found]
     return Claim(item, scene, _key(item), value, aliases, kind, subject, needs, found, [])

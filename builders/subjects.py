@@ -10,7 +10,7 @@ from xmc.builders.language import vocabulary, words
 from xmc.item import Item
 from xmc.matching import normalize
 
-_FIGURE = re.compile(r"[\d$€£¥¢%]|www|\.\w", re.IGNORECASE)
+_FIGURE = re.compile(r"[\d$€£¥¢%©]|www|\.\w|copyright|photo", re.IGNORECASE)
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 
 
@@ -39,10 +39,7 @@ def _noun(word: str) -> str:
         or noun in vocabulary.NOUN_ATTRIBUTES
     ):
         return ""
-    if (
-        words.verb_lemma(word) in vocabulary.COMMON_VERBS
-        or words.verb_lemma(word) in vocabulary.VERB_ATTRIBUTES
-    ):
+    if words.verb_lemma(word) in vocabulary.COMMON_VERBS or words.verb_lemma(word) in vocabulary.AGENTS:
         return ""
     return noun if words.can_be(word, "NOUN") or not (words.is_word(word) or word.endswith("most")) else ""
 
@@ -70,7 +67,7 @@ class Scene:
     nouns: frozenset[str]
     domains: frozenset[str]  # those seen, those that come with them, and common ones that nothing rules out
     texts: frozenset[str]  # normalised OCR tokens, and every answer given about it
-    figures: str  # those texts that hold digits or addresses, as printed, one a line
+    figures: str  # those texts that hold digits, addresses or credits, as printed, one a line
     has_classes: bool
     has_ocr: bool
 
@@ -82,6 +79,7 @@ def describe(items: Sequence[Item]) -> Scene:
     """The scene of one picture, from all the items that show it."""
     named = [subject_of(item.question) for item in items]
     named += map(_subject_of_class, {name for item in items for name in item.classes})
+    named += map(subject_of, {answer for item in items if not item.classes for answer in item.answers})
     known = {skills.look_up(item.skill) for item in items if item.source == "scienceqa"}
     shown = {skill.shows for skill in known if isinstance(skill, skills.Skill)}
     has_classes = bool(shown) or any(item.classes for item in items)
@@ -89,6 +87,8 @@ def describe(items: Sequence[Item]) -> Scene:
     domains = seen.union(*(vocabulary.BESIDE.get(domain, ()) for domain in seen)) or {
         *vocabulary.COMMON_DOMAINS
     }
+    if not has_classes and not any(subject.domains for subject in named[: len(items)]):
+        domains |= {*vocabulary.COMMON_DOMAINS, "print", "media"}  # its text must be on something
     if not has_classes:
         domains.add("chart")  # a chart's questions name its topic, not the chart
     texts = {text for item in items for text in (*item.ocr_tokens, *item.answers)}

@@ -8,30 +8,6 @@ from xmc.builders.language import vocabulary, words
 
 _WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)?")
 _CAMEL_CASE = re.compile(r"(?:[A-Z][a-z]+|[ie])[A-Z][a-z]{2,}")
-_MINOR = frozenset(
-    [
-        "a",
-        "an",
-        "and",
-        "the",
-        "of",
-        "in",
-        "on",
-        "at",
-        "to",
-        "for",
-        "or",
-        "by",
-        "de",
-        "la",
-        "le",
-        "du",
-        "del",
-        "von",
-        "van",
-        "der",
-    ]
-)
 _KEPT_LOWER = frozenset(
     {
         "website",
@@ -80,12 +56,12 @@ def recase(value: str, kind: str, printed: dict[str, str]) -> str:
         return value.upper()
     if kind in kinds.TEMPORAL:
         return re.sub(r"\b[a-z]{3,}", lambda word: word[0].capitalize(), value)
-    is_name = kind in kinds.NAMES or kind in ("language", "wine", "key", "model")
+    is_name = kind in vocabulary.NAMES or kind in ("language", "wine", "key", "model")
     if is_name or (kind in (*kinds.SCENE_TEXT, "product") and len(value.split()) <= _SHORT_PHRASE):
         return _WORD.sub(
             lambda word: (
                 word[0]
-                if word[0] in _MINOR and value[: word.start()].endswith(" ")
+                if word[0] in vocabulary.MINOR and value[: word.start()].endswith(" ")
                 else _name(word[0], printed)
             ),
             value,

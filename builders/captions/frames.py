@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from xmc.builders import kinds
 from xmc.builders.language import vocabulary, words
-from xmc.builders.language.clauses import NOT, SLOT, WHEN
+from xmc.builders.language.spans import NOT, SLOT, WHEN
 
 ARTICLE = "\ue003"  # "a" or "an", as the value needs
 THE = "\ue004"  # "the", where the value is a name that takes it
@@ -59,7 +59,7 @@ def finish(clause: str, kind: kinds.Kind, value: str) -> str:
         return clause.replace(SLOT, f"{ARTICLE} {SLOT}")
     if kind.family == "figure":
         return _without_repeated_unit(clause, value)
-    is_plain = kind.name in kinds.NAMES - {"title"} or kind.name in vocabulary.CLOSED_VALUES
+    is_plain = kind.name in vocabulary.NAMES - {"title"} or kind.name in vocabulary.CLOSED_VALUES
     return (
         clause
         if is_plain

@@ -1,4 +1,4 @@
-"""A language model rewords the frames. It never sees a value, and a frame that says anything new is refused."""
+"""A language model rewords the frames. It never sees a value, and may say nothing new."""
 
 import re
 from collections import Counter
@@ -10,7 +10,7 @@ from xmc.builders.captions import frames
 from xmc.builders.captions.frames import Frame
 from xmc.builders.claims import Claim, Writer
 from xmc.builders.language import vocabulary, words
-from xmc.builders.language.clauses import NOT, SLOT
+from xmc.builders.language.spans import NOT, SLOT
 from xmc.endpoint import Endpoint, Messages
 from xmc.errors import XmcError
 from xmc.matching import mentions
@@ -18,8 +18,8 @@ from xmc.progress import track
 
 PLACEHOLDER = "[VALUE]"
 _INSTRUCTION = (
-    f"Reword the sentence as a natural caption. Keep its meaning and every detail, add nothing, and keep {PLACEHOLDER} "
-    "exactly once. Reply with the one sentence only."
+    f"Reword the sentence as a natural caption. Keep its meaning and every detail, add nothing, "
+    f"and keep {PLACEHOLDER} exactly once. Reply with the one sentence only."
 )
 _EXAMPLES = [
     (
@@ -33,66 +33,6 @@ _EXAMPLES = [
     ),
     (f"The brand of this kettle is {PLACEHOLDER}.", f"This kettle bears the brand name {PLACEHOLDER}."),
 ]
-# Words that a rewording may add or leave out without changing what is claimed.
-_NEUTRAL = frozenset(
-    [
-        "a",
-        "an",
-        "the",
-        "this",
-        "that",
-        "these",
-        "those",
-        "it",
-        "its",
-        "there",
-        "is",
-        "are",
-        "was",
-        "were",
-        "be",
-        "has",
-        "have",
-        "of",
-        "on",
-        "in",
-        "at",
-        "as",
-        "by",
-        "for",
-        "with",
-        "here",
-        "which",
-        "and",
-        "show",
-        "display",
-        "bear",
-        "carry",
-        "feature",
-        "read",
-        "say",
-        "state",
-        "list",
-        "give",
-        "hold",
-        "contain",
-        "print",
-        "write",
-        "mark",
-        "see",
-        "appear",
-        "indicate",
-        "call",
-        "know",
-        "name",
-        "title",
-        "text",
-        "visible",
-        "picture",
-        "photo",
-        "image",
-    ]
-)
 _UNIVERSAL = frozenset({"every", "each", "all"})
 _NAMING = frozenset({"name", "title", "call", "know"})
 
@@ -140,13 +80,13 @@ def _request(draft: str) -> Messages:
 
 
 def _substance(sentence: str) -> list[str]:
-    """What a sentence claims, in order, apart from its attribute and the words that only hold it together."""
+    """What a sentence claims, in order, apart from the words that only hold it together."""
     found = []
     for word in re.findall(
         r"[^\W_]+(?:'t)?", re.sub(r"'s\b", "", sentence.replace(PLACEHOLDER, " ").lower())
     ):
         forms = {word, words.singular(word), words.verb_lemma(word)}
-        if forms.isdisjoint(_NEUTRAL):
+        if forms.isdisjoint(vocabulary.NEUTRAL):
             found.append("every" if word in _UNIVERSAL else words.verb_lemma(word) or words.singular(word))
     return found
 

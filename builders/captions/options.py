@@ -3,7 +3,7 @@
 import re
 
 from xmc.builders.language import clauses, tagging
-from xmc.builders.language.clauses import SLOT
+from xmc.builders.language.spans import SLOT
 
 _BLANK = re.compile(r"\(\)|_{2,}")
 _SENTENCES = re.compile(r"(?<=[a-z0-9()]{2}\.)\s+(?=[A-Z])|(?<=\?)\s+|\n+")
@@ -30,8 +30,8 @@ def option_clauses(question: str, choices: tuple[str, ...]) -> list[str]:
         )
     if {choice.lower() for choice in choices} == {"true", "false"}:
         return []
-    if clause := _alternatives(sentence, choices):
-        return [clause]
+    if alternatives := _alternatives(sentence, choices):
+        return [alternatives]
     tokens = tagging.tidy(
         _AMONG.sub(lambda among: f"Which {tagging.singular_phrase(among[1])}", sentence), {}
     )

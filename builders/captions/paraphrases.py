@@ -1,10 +1,10 @@
-"""Clauses that do not parrot the question, and rules for a whole class, where it asks about one plain thing."""
+"""Clauses that do not parrot the question, and class rules, for questions on one plain thing."""
 
 import re
 
 from xmc.builders.captions.frames import ARTICLE
 from xmc.builders.language import vocabulary, words
-from xmc.builders.language.clauses import SLOT
+from xmc.builders.language.spans import SLOT
 
 _NOUN = r"([a-z]+(?: [a-z]+)??|TV|CD|DVD)"
 _THING = rf"(?:this|that|the) {_NOUN}"
@@ -22,14 +22,15 @@ _MADE_IN_SERIES = {
     "money",
     "vehicle",
 }
-_NOT_A_PRODUCT = {"label", "button", "key", "screen", "page", "paper", "document", "note", "receipt", "ticket", "envelope", "plate", "tab", "window", "icon", "site", "website", "app", "glass", "menu", "article", "story", "chapter", "cover", "spine", "tap", "brewery", "winery", "show", "band", "song", "art", "artwork", "painting", "drawing", "taxi", "bus", "train", "boat", "headline", "display", "dial"}  # fmt: skip
 _HAS_MODELS = {"timepiece", "electronics", "appliance", "vehicle"}
 
-# Kinds, the question's forms, clauses on the thing, and rules on its class. "@" is the thing and "_" the slot.
+# Kinds, the question's forms, clauses on the thing, and rules on its class.
+# "@" is the thing, "#" what is measured, and "_" the slot.
 _PATTERNS = [
     (
         {"brand"},
-        rf"wh(?:at|ich) (?:is the )?(?:brand|make)(?: name)? (?:of|is) {_BARE}(?: is(?: this| that| it)?)?{_SHOWN}"
+        rf"wh(?:at|ich) (?:is the )?(?:brand|make)(?: name)? (?:of|is) {_BARE}"
+        rf"(?: is(?: this| that| it)?)?{_SHOWN}"
         rf"|(?:who|what company|what brand) (?:makes|made|manufactures|produces) {_THING}"
         rf"|wh(?:at|ich) (?:is )?{_BARE} brand(?: is (?:this|that|it))?",
         ["this @ is made by _", "this @ carries the _ brand", "this @ is sold under the _ brand"],
@@ -55,19 +56,22 @@ _PATTERNS = [
     ),
     (
         {"country", "state", "place", "city"},
-        rf"(?:where|what (?:country|state|city)) (?:is|was|does) {_THING} (?:(?:come )?from|made|brewed|produced)(?: in)?",
+        rf"(?:where|what (?:country|state|city)) (?:is|was|does) {_THING} "
+        r"(?:(?:come )?from|made|brewed|produced)(?: in)?",
         ["this @ comes from _", "this @ has its origin in _"],
         ["every @ of this kind comes from _", "every @ like this one has its origin in _"],
     ),
     (
         {"percent", "measure", "quantity"},
-        rf"what is the (volume|weight|capacity|size|proof|ABV|alcohol (?:content|percentage|strength)) (?:of|in) {_THING}",
+        rf"what is the (volume|weight|capacity|size|proof|ABV|alcohol (?:content|percentage|strength)) "
+        rf"(?:of|in) {_THING}",
         [],
         ["the # of every @ of this kind is _", "for every @ like this one, the # is _"],
     ),
     (
         {"quantity"},
-        rf"how many (ml|milliliters|liters|ounces|oz|grams|calories) (?:are in|is|does) {_THING}(?: hold| contain| have)?",
+        rf"how many (ml|milliliters|liters|ounces|oz|grams|calories) "
+        rf"(?:are in|is|does) {_THING}(?: hold| contain| have)?",
         [],
         ["every @ of this kind contains _ #", "every @ like this one has _ #"],
     ),
@@ -90,7 +94,7 @@ def paraphrase(question: str, kind: str) -> tuple[list[str], list[str]]:
             domains = vocabulary.DOMAINS.get(noun, frozenset())
             if picks_one_out or not domains:
                 continue
-            if not domains & _MADE_IN_SERIES or noun in _NOT_A_PRODUCT:
+            if not domains & _MADE_IN_SERIES or noun in vocabulary.ONE_OFF:
                 plain, rules = plain if kind in ("text", "word") else [], []
             elif kind == "brand" and domains <= _HAS_MODELS:
                 plain = [*plain, f"this @ is {ARTICLE} _"]

@@ -57,7 +57,7 @@ def overlap(rows: Sequence[Collection[Hashable]], columns: Sequence[Collection[H
 def equal(values: Sequence[Hashable]) -> Mask:
     codes: dict[Hashable, int] = {}
     numbered = np.array([codes.setdefault(value, len(codes)) for value in values])
-    return np.equal.outer(numbered, numbered)
+    return np.asarray(np.equal.outer(numbered, numbered))
 
 
 def flags(values: Sequence[object]) -> Mask:

@@ -2,7 +2,7 @@
 
 import calendar
 import re
-from math import log
+from math import inf, log
 from random import Random
 
 from xmc.builders import kinds
@@ -11,6 +11,7 @@ from xmc.matching import parse_number
 _NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
 _SPELT = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _LONG_MONTHS = (1, 3, 5, 7, 8, 10, 12)  # any day of any month exists in these
+_EXACT_DIGITS = 15  # what a float holds
 _LEAST_GAP = 0.1
 _LEAST_MINUTES = 45
 
@@ -44,7 +45,7 @@ def size(kind: str, value: str) -> float:
     if year := kind in ("year", "date") and kinds.YEAR.search(value):
         return int(year[0]) / 30
     number = abs(parse_number(value) or 0) if kind in kinds.QUANTITIES and kind != "number" else 0
-    return log(number, 3) if number else 0.0
+    return log(number, 3) if 0 < number < inf else 0.0
 
 
 def invent(kind: str, value: str, rng: Random) -> str:
@@ -70,8 +71,8 @@ def _another_run(digits: str, rng: Random) -> str:
 
 
 def _another_number(text: str, kind: str, rng: Random) -> str:
-    if kind == "number" and text.isdigit() or text[0] == "0" and text[1:2].isdigit():
-        return _another_run(text, rng)
+    if (kind == "number" and text.isdigit()) or re.match(r"0\d", text) or len(text) > _EXACT_DIGITS:
+        return invent("code", text, rng)
     number, decimals = float(text.replace(",", "")), len(text.partition(".")[2])
     units = round(number * 10**decimals)
     if units < 10:

@@ -109,7 +109,7 @@ def _settle(group: Sequence[Claim], seed: int, near_misses: bool) -> list[_Loans
         return bool(served.all())
 
     while len(alive):
-        claims = [group[at] for at in alive]
+        claims = [group[at] for at in alive.tolist()]
         wrong = values.choose(claims)
         if not all_served(flags([claim in wrong for claim in claims]), "no_wrong_value"):
             continue

@@ -10,8 +10,6 @@ from xmc.builders.foils.exchange import Costs, equal, flags, overlap
 from xmc.builders.language import vocabulary
 from xmc.matching import mentions, normalize, same_value
 
-# Any of these can answer a question for any other: a name, a title and a brand may all be "what it says".
-_LABELS = frozenset({"name", "title", "text", "word", "letter", "brand", "company", "type", "product", "contents", "goods", "topic", "band", "landmark", "school", "business", "model", "airline", "team", "event", "software"})  # fmt: skip
 _PEOPLE = frozenset({"author", "person", "name"})
 _PLACES = frozenset({"city", "state", "country", "place", "street"})
 _LOOSE_FIGURES = frozenset({"number", "quantity", "code", "text", "price", "measure", "percent"})
@@ -22,7 +20,7 @@ def _could_answer(claim: Claim) -> list[int]:
     asked = {claim.kind.attribute, claim.kind.name}
     return [
         at
-        for at, alike in enumerate((_LABELS, _PEOPLE, _PLACES, _LOOSE_FIGURES, _MOMENTS - {"time"}))
+        for at, alike in enumerate((vocabulary.LABELS, _PEOPLE, _PLACES, _LOOSE_FIGURES, _MOMENTS - {"time"}))
         if asked & alike
     ]
 

@@ -19,7 +19,11 @@ _LOOKS_LIKE = {
     "percent": re.compile("%"),
     "website": re.compile(r"www|\.(?:com|org|net)\b", re.IGNORECASE),
     "digit": re.compile(r"\d"),
+    "credit": re.compile(r"©|copyright|photo|www|\.com", re.IGNORECASE),
 }
+_CREDIT = re.compile(
+    r"copyright|photographer|watermark|^who\b.* (?:photo|photograph|pic|picture)\b", re.IGNORECASE
+)
 
 
 def shows_subject(claims: Sequence[Claim]) -> Mask:
@@ -48,23 +52,26 @@ def foil_costs(claims: Sequence[Claim], shows: Mask) -> Costs:
     scenes = [claim.scene for claim in claims]
     answers = [[normalize(value) for value in (claim.value, *claim.aliases)] for claim in claims]
     forbidden = shows | overlap(answers, [scene.texts for scene in scenes])
-    # With no subject to rule out, a foil needs OCR that shows no such figure at all.
-    unnamed = flags(
-        [
-            claim.kind.family == "figure" and not (claim.subject.nouns or claim.kind.name == "time")
-            for claim in claims
-        ]
+    sought = [_sought(claim) for claim in claims]
+    looks = {look for look, _ in sought if look}
+    printed = [{look for look in looks if _LOOKS_LIKE[look].search(scene.figures)} for scene in scenes]
+    forbidden |= overlap([[look] for look, _ in sought], printed)
+    forbidden |= np.outer(
+        flags([anywhere for _, anywhere in sought]), flags([not one.has_ocr for one in scenes])
     )
-    forbidden |= np.outer(unnamed, flags([not scene.has_ocr for scene in scenes]))
-    for kind, pattern in _LOOKS_LIKE.items():
-        if kind == "digit":
-            asking = unnamed & flags([claim.kind.name not in _LOOKS_LIKE for claim in claims])
-        else:
-            asking = flags([claim.kind.name == kind and not claim.subject.names_a_topic for claim in claims])
-        if asking.any():
-            forbidden |= np.outer(asking, flags([pattern.search(scene.figures) for scene in scenes]))
     forbidden |= np.outer(_ask_what_most_show(claims), flags([not scene.has_classes for scene in scenes]))
     return np.where(forbidden, np.inf, 0.0)
+
+
+def _sought(claim: Claim) -> tuple[str, bool]:
+    """The look of print that a foil must lack, and whether only OCR can rule it out."""
+    kind = claim.kind.name
+    if _CREDIT.search(claim.item.question):
+        return "credit", True
+    anywhere = claim.kind.family == "figure" and not claim.subject.nouns and kind != "time"
+    if kind in _LOOKS_LIKE and not claim.subject.names_a_topic:
+        return kind, anywhere
+    return "digit" if anywhere else "", anywhere
 
 
 def _ask_what_most_show(claims: Sequence[Claim]) -> Mask:

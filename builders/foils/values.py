@@ -26,7 +26,7 @@ def pool_of(claim: Claim) -> tuple[str, str]:
     """Claims of one pool can lend each other their values."""
     kind = claim.kind
     if claim.item.choices:
-        return "option", kind.attribute
+        return "option", kind.attribute if claim.item.skill else ""
     if kind.name == "time":
         return kind.name, figures.shape(claim.value) + (
             "24h" if re.match(r"1[3-9]|2\d|0", claim.value) else ""

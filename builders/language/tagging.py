@@ -43,10 +43,8 @@ _SLIPS = [
     (r"\b(?:teh|hte|th|te|tge|thr)\b(?= [a-z])", "the"),
     (r"\b(?:pn|om)(?= th(?:e|is)\b)", "on"),
     (r"\b(?:fo|od|og|pf)(?= th(?:e|is)\b)", "of"),
-    (
-        r"\b(t|smart|web|time) (shirt|phone|site|page|piece)",
-        lambda pair: "t-shirt" if pair[1] == "t" else pair[1] + pair[2],
-    ),
+    (r"\bt shirt", "t-shirt"),
+    (r"\b(smart|web|time) (phone|site|page|piece)", r"\1\2"),
     (r"^(?:please )?(?:can|could) you (?:please )?(?:tell(?: me)?|name|read|give me) (?=the )", "what is "),
     (r"^(?:please )?(?:name|select|identify|find|give|state|list|tell me) (?=the |a |one )", "what is "),
     (r"^(what|which)(?: one)? of (?:these|the following) (?=is|are|was|has)", r"\1 "),
@@ -58,6 +56,7 @@ _OWNERS = re.compile(
     r"(?:m[ae]n|wom[ae]n|person|guy|boy|girl|kid|player|pitcher|batter|umpire|runner|author|team|book|bottle|phone)s"
 )
 _PREPOSITIONS = frozenset({"next to", "close to", "due to", "out of"})
+_NOT_OWNED = vocabulary.COMMON_VERBS | words.FUNCTION_TAGS.keys() | {"shown", "visible", "next"}
 _PARTICLES = frozenset({"up", "down", "off", "past"})
 _AUXILIARIES = frozenset(
     word for word, found in words.FUNCTION_TAGS.items() if found in "BDM" and word != "can"
@@ -81,17 +80,17 @@ def tidy(question: str, printed: Mapping[str, str]) -> list[str]:
         for part in ([token] if token in printed or token[0] in "\"'“" else words.respell(token).split())
     ]
     padded = ["", *tokens, ""]
-    return [_dress(*padded[at : at + 3], printed) for at in range(len(tokens))]
+    return [_dress(padded[at], word, padded[at + 2], printed) for at, word in enumerate(tokens)]
 
 
 def _dress(previous: str, word: str, following: str, printed: Mapping[str, str]) -> str:
-    if _OWNERS.fullmatch(word) and following not in vocabulary.COMMON_VERBS:
-        if (
-            following in vocabulary.DOMAINS
-            or following in vocabulary.NOUN_ATTRIBUTES
-            or following in vocabulary.VAGUE
-        ):
-            return f"{word[:-1]}'s"
+    if (
+        _OWNERS.fullmatch(word)
+        and words.is_everyday(following)
+        and words.verb_lemma(following) in ("", following)
+        and following not in _NOT_OWNED
+    ):
+        return f"{word[:-1]}'s"
     stem = word.removesuffix("'s")
     if (word in vocabulary.ACRONYMS and (word != "us" or previous == "the")) or word == "i":
         return word.upper()

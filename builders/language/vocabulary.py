@@ -27,7 +27,8 @@ BESIDE = {name: frozenset(domain.get("beside", "").split()) for name, domain in 
 COMMON_DOMAINS = frozenset(name for name, domain in _TABLES["domains"].items() if domain.get("common"))
 
 NOUN_ATTRIBUTES = _by_word(_TABLES["attributes"])
-VERB_ATTRIBUTES = _by_word(_TABLES["verbs"])
+AGENTS = _by_word(_TABLES["agents"])
+OBJECTS = _by_word(_TABLES["objects"])
 IMPLIED_DOMAINS = {name: frozenset(domains.split()) for name, domains in _TABLES["implied"].items()}
 
 IMPLIED_WHEN_UNNAMED = {
@@ -47,13 +48,30 @@ OVERLAPS = _index(
     for family in values.split()
 )
 
-COLORS = frozenset(word for word, sets in CLOSED_SETS.items() if "color" in sets)
-VAGUE = frozenset(_TABLES["words"]["vague"].split()) | COLORS
-COMMON_VERBS = frozenset(_TABLES["words"]["common_verbs"].split())
-ACRONYMS = frozenset(_TABLES["words"]["acronyms"].split())
-COUNTABLE = frozenset(_TABLES["words"]["countable"].split())
-CAMEL_CASE = {word.lower(): word for word in _TABLES["words"]["camel_case"].split()}
-MODERN = frozenset(_TABLES["words"]["modern"].split())
-PROPER = frozenset(_TABLES["words"]["proper"].split()) | {
-    word for word, sets in CLOSED_SETS.items() if sets & {"month", "weekday", "language", "country", "state"}
-} - {"may", "march", "turkey", "us", "polish"}
+
+def _words(name: str) -> frozenset[str]:
+    return frozenset(_TABLES["words"][name].split())
+
+
+def _members(*closed: str) -> set[str]:
+    return {word for word, sets in CLOSED_SETS.items() if not sets.isdisjoint(closed)}
+
+
+ACRONYMS = _words("acronyms")
+CAMEL_CASE = {word.lower(): word for word in _words("camel_case")}
+COMMON_VERBS = _words("common_verbs")
+COUNTABLE = _words("countable")
+KNOWN_NAMES = OVERLAPS.keys() - CLOSED_SETS.keys()
+LABELS = _words("labels")
+MINOR = _words("minor")
+MODERN = _words("modern")
+NAMES = _words("names")
+NEUTRAL = _words("neutral")
+ONE_OFF = _words("one_off")
+PROPER = _words("proper") | _members("month", "weekday", "language", "country", "state") - {
+    "may",
+    "march",
+    "turkey",
+    "us",
+}
+VAGUE = _words("vague") | _members("color")

@@ -113,6 +113,12 @@ def respell(word: str) -> str:
         head + letter + tail[skip:] for head, tail in cuts for letter in ascii_lowercase for skip in (0, 1)
     }
     found = [slip for slip in slips if slip in _OWN_WORDS or slip in ("written", "shown", "says", "wrote")]
+    if len(word) == 4:  # "nike" is no slip for "bike"
+        found = [
+            slip
+            for slip in found
+            if slip in vocabulary.NOUN_ATTRIBUTES or len(slip) > 4 or sorted(slip) == sorted(word)
+        ]
     found = found or [
         f"{head} {tail}" for head, tail in cuts[2:-2] if head in FUNCTION_TAGS and tail in _OWN_WORDS
     ]

@@ -1,0 +1,71 @@
+"""Questions that open with "how many", "how much", "how long" and the like."""
+
+import re
+
+from xmc.builders.language.gaps import declare, fill_gap, gap_after_be
+from xmc.builders.language.spans import NOUN_PHRASE, SLOT, Reading, Span
+
+_DEGREES = {"big": "size", "large": "size", "heavy": "weight", "fast": "speed", "far": "distance"}
+
+
+def read_how(question: Span) -> Reading | None:
+    degree = question.tokens[1]
+    parts = question.split(
+        r"H.(e?[nvsqcgf]*?(?:f[dt][nv]+)?(?:P[dt]?[nv]+)*?)([BDMV].*|(?<=[nv])(?:e|v[dtP]).*|)"
+    )
+    if parts and (
+        match := re.match("H.[nvsqcgfe]+(?=[BD])", question.tags)
+    ):  # an auxiliary is the surest boundary
+        parts = [question[2 : match.end()], question[match.end() :]]
+    if not parts:
+        return None
+    asks, rest = parts
+    counts = degree in ("many", "much")
+    clause = _how_many(degree, asks, rest) if counts and asks else None if asks else _how_much(degree, rest)
+    verb = "cost" if "cost" in rest.tokens else rest.verb
+    return Reading((clause,), asks.tokens, f"how {degree}" if counts else "how", verb) if clause else None
+
+
+def _how_many(degree: str, asks: Span, rest: Span) -> str | None:
+    counted = f"the {'number' if degree == 'many' else 'amount'} {'' if asks.tags[0] == 'f' else 'of'} {asks}"
+    be = "was" if rest.tokens[:1] in (("was",), ("were",), ("did",), ("had",)) or rest.fits("e.*") else "is"
+    if rest.fits("[DM][dtpnq].*"):
+        if not (declared := declare(rest.tokens[0], rest[1:])):
+            return None
+        start, verb, tail = declared
+        direct = degree == "many" and len(asks) < 3 and fill_gap(start, verb, tail, f"{SLOT} {asks}")
+        return direct or f"{counted} that {start} {tail} {be} {SLOT}"
+    if parts := rest.split(r"B?x?((?<=[Bx])[Pa].*|)"):
+        return f"{counted} {parts[0]} {be} {SLOT}"
+    if rest.fits("B[dtp].*") or rest.tokens[1:2] == ("one",):
+        amount, subject = f"{SLOT} {asks}", rest[1:]
+        gap = gap_after_be(asks[:0], rest.tokens[0], subject)
+        return (
+            gap.replace(SLOT, amount)
+            if gap
+            else f"{subject} {rest.tokens[0]} {amount}"
+            if subject.fits(NOUN_PHRASE)
+            else None
+        )
+    return f"{counted} that {rest} {be} {SLOT}"
+
+
+def _how_much(degree: str, rest: Span) -> str | None:
+    if rest.fits("[DM].+") and (declared := declare(rest.tokens[0], rest[1:])):
+        start, verb, tail = declared
+        return fill_gap(start, verb, tail, SLOT) if degree in ("much", "many", "long", "far") else None
+    if not rest.fits("B[dtpnvq].*"):
+        return None
+    be, subject = rest.tokens[0], rest[1:]
+    if gap := gap_after_be(rest[:0], be, subject):
+        return gap if degree == "much" else None
+    if not subject.fits(NOUN_PHRASE) or subject.tags == "p":
+        return None
+    if degree in ("long", "tall", "wide", "high", "deep", "old"):
+        return f"{subject} {be} {SLOT} {degree}"
+    noun = "price" if degree == "much" else _DEGREES.get(degree)
+    return (
+        f"{subject} {be} {SLOT}"
+        if subject.attribute == "price"
+        else noun and f"the {noun} of {subject} is {SLOT}"
+    )
