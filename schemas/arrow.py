@@ -1,6 +1,7 @@
 """The Arrow schema of a shard, with the metadata by which `datasets` knows the images."""
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
 import pyarrow as pa
@@ -38,6 +39,10 @@ def _feature(kind: pa.DataType) -> dict[str, Any]:
     return {"dtype": str(kind), "_type": "Value"}
 
 
-SHARD_SCHEMA = pa.schema(
-    _COLUMNS, {"huggingface": json.dumps({"info": {"features": _feature(pa.struct(_COLUMNS))}})}
-)
+def hub_schema(columns: Mapping[str, pa.DataType]) -> pa.Schema:
+    """A schema in which `datasets` decodes every column of type IMAGE."""
+    features = _feature(pa.struct(columns))
+    return pa.schema(columns, {"huggingface": json.dumps({"info": {"features": features}})})
+
+
+SHARD_SCHEMA = hub_schema(_COLUMNS)
