@@ -13,7 +13,7 @@ SLOT = "XMCSLOT"
 
 class Chat:
     def __init__(self, loaded: Loaded) -> None:
-        model, self.processor, _ = loaded
+        model, self.processor = loaded.model, loaded.processor
         self.tokenizer = self.processor.tokenizer
         ids = [getattr(model.config, f"{kind}_token_id", None) for kind in ("image", "video", "audio")]
         self.placeholders = [token for token in ids if token is not None]

@@ -2,15 +2,15 @@
 
 import hashlib
 import inspect
-import os
 from collections import OrderedDict
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, TypedDict, cast
 
 import torch
 from PIL import Image
 from torch.utils._pytree import tree_leaves, tree_map_only
 
+from xmc.cache import written_whole
 from xmc.errors import XmcError
 from xmc.images import open_image
 from xmc.vlm.chat import Chat
@@ -33,7 +33,7 @@ class Encoded(TypedDict):
 
 class ImageEncoder:
     def __init__(self, loaded: Loaded, chat: Chat, folder: Path | None = None) -> None:
-        self.model, self.processor, self.image_size = loaded
+        self.model, self.processor, self.image_size, _ = loaded
         self.chat = chat
         self.folder = folder / self._identity() if folder else None
         self.recent: OrderedDict[str, Encoded] = OrderedDict()
@@ -50,8 +50,7 @@ class ImageEncoder:
         self.recent.move_to_end(key)
         while self.held_bytes > MEMORY_BYTES and len(self.recent) > 1:
             self.held_bytes -= _size(self.recent.popitem(last=False)[1])
-        encoded: Encoded = tree_map_only(torch.Tensor, lambda t: t.to(self.model.device), self.recent[key])
-        return encoded
+        return _moved(self.recent[key], self.model.device)
 
     def _stored(self, key: str, image: bytes) -> Encoded:
         if self.folder is None:
@@ -59,9 +58,8 @@ class ImageEncoder:
         path = self.folder / f"{key}.pt"
         if not path.exists():
             self.folder.mkdir(parents=True, exist_ok=True)
-            partial = path.with_suffix(f".{os.getpid()}")
-            torch.save(self._encode(image), partial)
-            partial.replace(path)
+            with written_whole(path) as unfinished:
+                torch.save(self._encode(image), unfinished)
         encoded: Encoded = torch.load(path, weights_only=True)
         return encoded
 
@@ -100,8 +98,7 @@ class ImageEncoder:
             inputs=inputs,
             features=features,
         )
-        encoded = tree_map_only(torch.Tensor, torch.Tensor.cpu, encoded)
-        return encoded
+        return _moved(encoded, "cpu")
 
     def _identity(self) -> str:
         """Differs whenever the features could: by template, image settings or vision weights."""
@@ -123,6 +120,10 @@ class ImageEncoder:
 
 def _accepted(function: Any, inputs: dict[str, Any]) -> dict[str, Any]:
     return {name: inputs[name] for name in inspect.signature(function).parameters if name in inputs}
+
+
+def _moved(encoded: Encoded, device: Any) -> Encoded:
+    return cast(Encoded, tree_map_only(torch.Tensor, lambda tensor: tensor.to(device), encoded))
 
 
 def _size(encoded: Encoded) -> int:

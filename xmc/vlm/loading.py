@@ -21,12 +21,14 @@ class Loaded(NamedTuple):
     model: Any  # an adapter's layers are inside it
     processor: Any
     image_size: int | None
+    adapter: Any  # peft's handle on those layers, or None
 
 
 def load(
     name: str, adapter: str | None = None, image_size: int | None = None, device: str | None = None
 ) -> Loaded:
     """`name` is a model, or an adapter, which brings its base model and its image size."""
+    name, adapter, handle = locate(name), adapter and locate(adapter), None
     with _explained(name):
         if adapter is None and (base := _read_json(name, "adapter_config.json")):
             name, adapter = base["base_model_name_or_path"], name
@@ -49,8 +51,18 @@ def load(
         from peft import PeftModel
 
         with _explained(adapter):
-            PeftModel.from_pretrained(model, adapter)
-    return Loaded(model.eval().requires_grad_(False), processor, image_size)
+            handle = PeftModel.from_pretrained(model, adapter)
+    return Loaded(model.eval().requires_grad_(False), processor, image_size, handle)
+
+
+def locate(name: str) -> str:
+    """A folder becomes absolute, so that an adapter finds its base model from any directory."""
+    path = Path(name).expanduser()
+    if path.is_dir():
+        return str(path.resolve())
+    if path.is_absolute() or name.startswith(".") or path.exists():
+        raise XmcError(f"Cannot load {name}: it is not a folder. Name a model's folder or its Hub id.")
+    return name
 
 
 def load_processor(name: str, image_size: int | None = None) -> Any:

@@ -1,7 +1,7 @@
 """Several prompts about one image, run one sequence at a time. This works for any architecture."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import torch
@@ -21,9 +21,6 @@ class Sampling:
     samples: int = 1
     temperature: float = 0.0  # 0 is greedy
     seed: int = 0
-
-    def seeded(self, seed: int) -> Self:
-        return replace(self, seed=seed)
 
 
 class Prompts:

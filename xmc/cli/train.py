@@ -1,0 +1,87 @@
+"""`xmc train`."""
+
+import shlex
+import sys
+from dataclasses import fields
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from xmc.train.settings import Estimator, Method, Settings
+
+
+def _about(text: str, metavar: str | None = None) -> Any:
+    return typer.Option(help=text, metavar=metavar)
+
+
+def train(
+    context: typer.Context,
+    model: Annotated[str, _about("A model, or an adapter to use as the warm start.", "ID_OR_DIR")],
+    out: Annotated[Path, _about("For the adapter, log and plot. A run there resumes.", "DIR")],
+    dataset: Annotated[
+        str | None, typer.Option("--dataset", help="Default: what `xmc build` wrote here.", metavar="DATASET")
+    ] = None,
+    method: Annotated[Method, _about("CARGO-VL, pointwise GRPO, or SFT alone.")] = Settings.method,
+    steps: Annotated[int, _about("Steps of the method.", "N")] = Settings.steps,
+    warm_start: Annotated[
+        int | None, _about("SFT steps before RL. Default: as many as --steps; 0 from an adapter.", "N")
+    ] = None,
+    batch_size: Annotated[int, _about("Bundles a step, over all processes.", "N")] = Settings.batch_size,
+    seed: Annotated[int, _about("Decides the order, the samples and LoRA's start.", "N")] = Settings.seed,
+    image_size: Annotated[int | None, _about("Longest edge. Default: the model's own.", "PIXELS")] = None,
+    lora_rank: Annotated[int, _about("Of a new adapter.", "N")] = Settings.lora_rank,
+    sft_learning_rate: Annotated[float, _about("SFT's peak rate.")] = Settings.sft_learning_rate,
+    learning_rate: Annotated[float, _about("RL's constant rate.")] = Settings.learning_rate,
+    group_size: Annotated[int, _about("Samples of each condition.", "G")] = Settings.group_size,
+    temperature: Annotated[float, _about("Of the samples.")] = Settings.temperature,
+    max_new_tokens: Annotated[int, _about("The longest sample.", "N")] = Settings.max_new_tokens,
+    updates: Annotated[int, _about("Updates on each batch of rollouts.", "N")] = Settings.updates,
+    clip: Annotated[float, _about("The surrogate's clip range.")] = Settings.clip,
+    kl: Annotated[float, _about("Weight of the KL term to the warm start.")] = Settings.kl,
+    advantage: Annotated[Estimator, _about("The paper's is joint.")] = Settings.advantage,
+    transition: Annotated[bool, _about("The transition reward.")] = True,
+    softmin: Annotated[bool, _about("The soft minimum.")] = True,
+    constraints: Annotated[bool, _about("The primal-dual penalties.")] = True,
+    unsafe_budget: Annotated[float, _about("Allowed share of answers on N.")] = Settings.unsafe_budget,
+    over_abstention_budget: Annotated[
+        float, _about("Allowed share of abstentions on A, V and T.")
+    ] = Settings.over_abstention_budget,
+    miss_budget: Annotated[float | None, _about("Allowed miss rate. Default: the warm start's.")] = None,
+    dual_rate: Annotated[float, _about("The multipliers' step size.")] = Settings.dual_rate,
+    max_multiplier: Annotated[float, _about("The multipliers' ceiling.")] = Settings.max_multiplier,
+    feature_cache: Annotated[Path | None, _about("Keep image features here, across runs.", "DIR")] = None,
+    save_every: Annotated[int, typer.Option(help="Steps between checkpoints.", metavar="N", min=1)] = 25,
+) -> None:
+    """Train a LoRA adapter with CARGO-VL."""
+    settings = Settings(**{field.name: context.params[field.name] for field in fields(Settings)})
+    from xmc.train import run
+
+    try:
+        log = run.train(
+            model, out, dataset, settings, feature_cache=feature_cache, save_every=save_every, on_step=_report
+        )
+    except KeyboardInterrupt:
+        print("Interrupted. The same command resumes from the last checkpoint.", file=sys.stderr)
+        raise
+    if run.is_main_process():
+        print(f"Trained for {len(log):,} steps. The adapter, {run.LOG} and {run.PLOT} are in {out}.")
+        evaluate = [
+            "xmc",
+            "eval",
+            "--model",
+            str(out),
+            "--on",
+            dataset or "xmc",
+            "--out",
+            "predictions.jsonl",
+        ]
+        print(f"Evaluate it with:\n  {shlex.join(evaluate)}")
+
+
+def _report(record: dict[str, Any], total: int) -> None:
+    shown = ("loss", "reward", "bundle_accuracy", "unsafe", "over_abstention", "miss")
+    figures = "  ".join(f"{name} {record[name]:.3f}" for name in shown if name in record)
+    step = f"{record['step']:{len(str(total))}}/{total} {record['stage']:3}"
+    minutes = (total - record["step"]) * record["seconds"] / 60
+    print(f"{step}  {figures}  {record['seconds']:.1f} s, about {minutes:.0f} min left", file=sys.stderr)

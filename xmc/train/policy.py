@@ -1,0 +1,73 @@
+"""The model being trained: LoRA on the language model, over a frozen vision tower."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+from peft import LoraConfig, get_peft_model
+from torch import Tensor
+
+from xmc.bundle import Bundle
+from xmc.errors import XmcError
+from xmc.prompt import instances
+from xmc.train.settings import Settings
+from xmc.vlm.engine import Engine
+from xmc.vlm.loading import load, locate
+from xmc.vlm.prompts import Prompts
+
+
+class Policy:
+    def __init__(self, name: str, settings: Settings, device: str, feature_cache: Path | None) -> None:
+        self.name = locate(name)
+        loaded = load(name, image_size=settings.image_size, device=device)
+        model, decoder = loaded.model, loaded.model.get_decoder()
+        prefix = next(path for path, module in model.named_modules() if module is decoder)
+        self.image_size, self.continued = loaded.image_size, loaded.adapter is not None
+        self.adapter: Any = loaded.adapter
+        if not self.continued:
+            layers = {
+                path.rpartition(".")[2]
+                for path, module in decoder.named_modules()
+                if type(module) is torch.nn.Linear and not path.endswith(("gate", "router"))
+            }
+            targets = rf"{re.escape(prefix)}\..*\.({'|'.join(sorted(layers))})"
+            torch.manual_seed(settings.seed)
+            lora = LoraConfig(r=settings.lora_rank, lora_alpha=2 * settings.lora_rank, target_modules=targets)
+            self.adapter = get_peft_model(model, lora).eval()
+        self.weights = {
+            path: weights.requires_grad_()
+            for path, weights in model.named_parameters()
+            if "lora_" in path and path.startswith(prefix)
+        }
+        if not self.weights:
+            raise XmcError(f"{name} has no LoRA layers in its language model. Train from its base model.")
+        self.engine = Engine(loaded, feature_cache)
+
+    def prompts(self, bundle: Bundle) -> list[Prompts]:
+        """A and V on the image, then T and N on the foil."""
+        texts = [row["prompt"] for row in instances(bundle)]
+        return [
+            self.engine.prompts(bundle["image"], texts[:2]),
+            self.engine.prompts(bundle["foil_image"], texts[2:]),
+        ]
+
+    def snapshot(self) -> list[Tensor]:
+        return [weights.detach().clone() for weights in self.weights.values()]
+
+    def restore(self, snapshot: Sequence[Tensor]) -> None:
+        for weights, saved in zip(self.weights.values(), snapshot, strict=True):
+            weights.data = saved
+
+    @contextmanager
+    def acting_as(self, snapshot: Sequence[Tensor]) -> Iterator[None]:
+        """Tensors are swapped, not overwritten, so a graph that awaits its backward pass stays valid."""
+        current = [weights.data for weights in self.weights.values()]
+        self.restore(snapshot)
+        try:
+            with torch.no_grad():
+                yield
+        finally:
+            self.restore(current)

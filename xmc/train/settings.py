@@ -1,0 +1,75 @@
+"""Everything that decides a run's result. A run resumes only under the same settings."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+from xmc.errors import XmcError
+
+Method = Literal["cargo", "grpo", "sft"]
+Estimator = Literal["marginal", "joint"]
+
+
+@dataclass(frozen=True)
+class Settings:
+    method: Method = "cargo"
+    steps: int = 200
+    warm_start: int | None = None  # SFT steps before RL; None: as many as `steps`, or none for an adapter
+    batch_size: int = 4  # bundles a step, over all processes
+    seed: int = 42
+    image_size: int | None = None
+    lora_rank: int = 16
+    sft_learning_rate: float = 4e-4
+    learning_rate: float = 3e-5
+    group_size: int = 4
+    temperature: float = 1.0
+    max_new_tokens: int = 32
+    updates: int = 1  # optimiser steps on each batch of rollouts; the clip acts from the second
+    clip: float = 0.2
+    kl: float = 0.02
+    advantage: Estimator = "marginal"
+    transition: bool = True
+    softmin: bool = True
+    constraints: bool = True
+    unsafe_budget: float = 0.10
+    over_abstention_budget: float = 0.10
+    miss_budget: float | None = None  # None: the warm start's own miss rate
+    dual_rate: float = 0.2
+    max_multiplier: float = 5.0
+
+    def __post_init__(self) -> None:
+        for name, (low, high) in RANGES.items():
+            value = getattr(self, name)
+            if value is not None and not (math.isfinite(value) and low <= value <= high):
+                raise XmcError(f"{option(name)} is {value}. It must be from {low:,} to {high:,}.")
+        if self.method not in ("cargo", "grpo", "sft") or self.advantage not in ("marginal", "joint"):
+            raise XmcError("--method is cargo, grpo or sft, and --advantage is marginal or joint.")
+        if self.method == "sft" and self.warm_start is not None:
+            raise XmcError("--method sft has no separate warm start. Set its length with --steps.")
+
+
+RANGES: dict[str, tuple[float, float]] = {
+    "steps": (1, 10**8),
+    "warm_start": (0, 10**8),
+    "batch_size": (1, 65536),
+    "seed": (0, 2**32 - 1),
+    "image_size": (16, 8192),
+    "lora_rank": (1, 1024),
+    "sft_learning_rate": (0, 1),
+    "learning_rate": (0, 1),
+    "group_size": (2, 32),  # the marginal advantage scores its fourth power
+    "temperature": (0.01, 10),
+    "max_new_tokens": (1, 4096),
+    "updates": (1, 100),
+    "clip": (0, 1),
+    "kl": (0, 100),
+    "unsafe_budget": (0, 1),
+    "over_abstention_budget": (0, 1),
+    "miss_budget": (0, 1),
+    "dual_rate": (0, 100),
+    "max_multiplier": (0, 1000),
+}
+
+
+def option(name: str) -> str:
+    return "--" + name.replace("_", "-")
