@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from xmc.cli import audit, build, evaluate, export, preview, publish, score, train, validate
+from xmc.cli import audit, build, check_leakage, evaluate, export, preview, publish, score, train, validate
 from xmc.errors import XmcError
 
 app = typer.Typer(
@@ -18,6 +18,7 @@ app.command("build")(build.build)
 app.command("preview")(preview.preview)
 app.command("validate")(validate.validate)
 app.command("audit")(audit.audit)
+app.command("check-leakage")(check_leakage.check_leakage)
 app.command("eval")(evaluate.evaluate)
 app.command("score")(score.score)
 app.command("train")(train.train)

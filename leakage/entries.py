@@ -1,0 +1,58 @@
+"""A question as the leakage check sees it, on either side of the comparison."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from xmc.bundle import Bundle, accepted_answers
+from xmc.item import Item
+from xmc.leakage.fingerprints import Fingerprint
+
+
+class Entry(NamedTuple):
+    id: str
+    question: str
+    answers: tuple[str, ...]
+    choices: tuple[str, ...] = ()
+    context: str = ""
+    captions: tuple[str, ...] = ()  # for a benchmark, the passages that it offers as evidence
+    # Its own picture first, then foils or further ones. None stands for a picture that could not be had.
+    pictures: tuple[Fingerprint | None, ...] = ()
+    origin: str = ""
+
+    @property
+    def picture(self) -> Fingerprint | None:
+        """Its own picture, if that is at hand and not blank."""
+        first = self.pictures[0] if self.pictures else None
+        return first if first and first.frames else None
+
+
+class Reference(NamedTuple):
+    name: str
+    entries: list[Entry]
+    revisions: dict[str, str]
+    notes: tuple[str, ...] = ()
+
+
+def item_entry(item: Item, pictures: Sequence[Fingerprint | None] = ()) -> Entry:
+    answers = item.answers
+    if len(answers) > 3:  # one annotator's stray answer is not the item's
+        votes = Counter(answers).most_common()
+        answers = tuple(answer for answer, count in votes if 2 * count >= votes[0][1])
+    answers = tuple(filter(str.strip, answers))
+    return Entry(
+        item.id, item.question, answers, item.choices, item.context, (), tuple(pictures), item.source
+    )
+
+
+def bundle_entry(bundle: Bundle, pictures: Sequence[Fingerprint | None]) -> Entry:
+    return Entry(
+        id=bundle["bundle_id"],
+        question=bundle["question"],
+        answers=tuple(accepted_answers(bundle)),
+        choices=tuple(bundle["choices"]),
+        context=bundle["context"],
+        captions=tuple(dict.fromkeys(condition["caption"] for condition in bundle["conditions"])),
+        pictures=tuple(pictures),
+        origin=f"{bundle['source']}:{bundle['source_id']}",
+    )

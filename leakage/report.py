@@ -1,0 +1,148 @@
+"""What a check found, as JSON and as a few lines for the terminal."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from xmc.leakage.entries import Entry, Reference
+from xmc.leakage.fingerprints import Fingerprint
+from xmc.leakage.text_evidence import SharedText
+
+FORMAT_VERSION = 1
+
+
+class Finding(NamedTuple):
+    position: int  # of `entry` among those checked
+    entry: Entry
+    reference: str
+    other: Entry
+    text: SharedText | None
+    same: tuple[Fingerprint, Fingerprint] | None  # our picture, and the one that it copies
+
+    @property
+    def pictures(self) -> str:
+        both = self.entry.picture and self.other.picture
+        return "same" if self.same else "different" if both else "not compared"
+
+    @property
+    def is_template(self) -> bool:
+        return self.pictures == "different" and self.text is not None and "passage" not in self.text.shared
+
+    @property
+    def shared(self) -> list[str]:
+        image = [] if not self.same else ["image" if self.same[0] == self.entry.picture else "foil_image"]
+        return [*image, *(self.text.shared if self.text else ())]
+
+    def describe(self) -> str:
+        *others, last = (name.replace("_", " ") for name in self.shared)
+        where = f" (in its {self.text.field})" if self.text and self.text.field != "question" else ""
+        return f"same {', '.join(others)}{' and ' if others else ''}{last}{where} as {self.reference} {self.other.id}"
+
+    def to_json(self) -> dict[str, Any]:
+        text = self.text or SharedText((), "question", self.entry.question, self.other.question)
+        return {
+            "id": self.entry.id,
+            "origin": self.entry.origin,
+            "reference": self.reference,
+            "reference_id": self.other.id,
+            "evidence": {**text._asdict(), "shared": self.shared, "pictures": self.pictures},
+        }
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    entries: Sequence[Entry]
+    references: Sequence[Reference]
+    leaks: list[Finding]  # one for each pair of an entry and a benchmark's row
+    templates: list[Finding]  # one for each entry that only shares a template
+
+    def __repr__(self) -> str:
+        return f"<Report: {self.headline()}>"
+
+    @cached_property
+    def first_leaks(self) -> dict[int, Finding]:
+        """The strongest evidence against each leaking entry, by its position."""
+        first: dict[int, Finding] = {}
+        for leak in self.leaks:
+            first.setdefault(leak.position, leak)
+        return first
+
+    @property
+    def leaking(self) -> frozenset[int]:
+        return frozenset(self.first_leaks)
+
+    def why(self, position: int) -> str:
+        return self.first_leaks[position].describe()
+
+    def summary(self) -> dict[str, Any]:
+        references = [self._about(reference) for reference in self.references]
+        return {
+            "checked": len(self.entries),
+            "leaking": len(self.first_leaks),
+            "templates": len(self.templates),
+            "without_picture": sum(None in entry.pictures for entry in self.entries),
+            "text_only": any(reference["text_only"] for reference in references),
+            "references": references,
+        }
+
+    def _about(self, reference: Reference) -> dict[str, Any]:
+        pictures = [one for entry in reference.entries for one in entry.pictures]
+        return {
+            "name": reference.name,
+            "revisions": reference.revisions,
+            "rows": len(reference.entries),
+            "images": len({one.digest for one in pictures if one}),
+            "images_missing": pictures.count(None),
+            "text_only": None in pictures or not pictures,
+            "leaking": len({leak.position for leak in self.leaks if leak.reference == reference.name}),
+        }
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "format_version": FORMAT_VERSION,
+            "verdict": self.headline(),
+            **self.summary(),
+            "leaks": [leak.to_json() for leak in self.leaks],
+            "templates": [template.to_json() for template in self.templates],
+        }
+
+    def headline(self) -> str:
+        summary = self.summary()
+        limits = [one["name"] for one in summary["references"] if one["text_only"]]
+        if summary["without_picture"]:
+            limits.append(f"{_counted(summary['without_picture'], 'item')} with no readable picture")
+        qualifier = f" (text only for {', '.join(limits)})" if limits else ""
+        if self.leaks:
+            return f"Leaking: {summary['leaking']:,} of {_counted(summary['checked'], 'item')}{qualifier}."
+        return f"Clean{qualifier}: no leak in {_counted(summary['checked'], 'item')}."
+
+    def lines(self, examples: int = 0) -> list[str]:
+        lines = [self.headline()]
+        for reference, about in zip(self.references, self.summary()["references"], strict=True):
+            revisions = ", ".join(f"{name}@{commit[:13]}" for name, commit in reference.revisions.items())
+            missing = f", {about['images_missing']:,} more not to be had" if about["images_missing"] else ""
+            pictures = (
+                f"{_counted(about['images'], 'picture')}{missing}" if about["images"] else "no pictures"
+            )
+            lines.append(
+                f"  {reference.name}: {about['leaking']:,} leaking; {_counted(about['rows'], 'row')}, "
+                f"{pictures}{': text only' if about['text_only'] else ''} ({revisions})"
+            )
+            lines += [f"    {note}" for note in reference.notes]
+        if self.templates:
+            lines.append(
+                f"  Not leaks: {_counted(len(self.templates), 'item')} with a benchmark's wording and another picture."
+            )
+        for leak in list(self.first_leaks.values())[:examples]:
+            lines.append(f"  {leak.entry.id}: {leak.describe()}: {leak.entry.question[:80]!r}")
+        if examples and len(self.first_leaks) > examples:
+            lines.append(
+                f"  and {len(self.first_leaks) - examples:,} more. See them with --html FILE or --json."
+            )
+        # Ids come from other people's files, and must not steer the terminal.
+        return ["".join(char if char.isprintable() else " " for char in line) for line in lines]
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
