@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from xmc.benchmark_data import cmc_bench, modality_bias
 from xmc.benchmark_data.downloads import content_revision
-from xmc.builders.sources import read_sources
+from xmc.builders.sources import open_sources
 from xmc.builders.sources.reading import Source
 from xmc.errors import XmcError
 from xmc.image_refs import FileImage, ImageRef
@@ -135,9 +135,9 @@ def _table(location: str | None) -> _Rows:
 
 def read_table_source(spec: str, columns: Mapping[str, str]) -> Source:
     """Unlike a build, a check accepts a table that has no image column."""
-    (source,) = read_sources([spec], columns=columns, images=False)
+    (source,) = open_sources([spec], columns=columns, images=False)
     if source.hub_id and any(isinstance(item.image, FileImage) for item in source.items):
-        (source,) = read_sources([spec], columns=columns)
+        (source,) = open_sources([spec], columns=columns)
     return source
 
 

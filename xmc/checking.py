@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from xmc.builders.sources import NAMES, read_sources
+from xmc.builders.sources import NAMES, open_sources
 from xmc.cache import written_whole
 from xmc.dataset import IMAGE_COLUMNS, Built, open_dataset
 from xmc.errors import XmcError
@@ -84,11 +84,12 @@ def _source_spec(dataset: str | Path | Built | None) -> str | None:
 
 
 def _open_source(spec: str, columns: Mapping[str, str]) -> Callable[[Executor], list[Entry]]:
-    """The text is read at once, so that a fault in it shows before any reference is fetched."""
+    """It is opened at once, so that a wrong path or column shows before any reference is fetched."""
     is_table = names_one_of(spec, ["table"])
-    items = (read_table_source(spec, columns) if is_table else read_sources([spec], columns=columns)[0]).items
+    source = read_table_source(spec, columns) if is_table else open_sources([spec], columns=columns)[0]
 
     def read(executor: Executor) -> list[Entry]:
+        items = list(source.items)
         prints = scan((item.image for item in items if item.image is not None), executor, "Pictures")
         return [item_entry(item, [prints.get(item.image)]) for item in items]
 
