@@ -6,7 +6,7 @@ from xmc.builders.subjects import Subject
 
 _BY_WH = {"where": "place", "when": "date", "whether": "whether", "how many": "quantity", "how": "quantity"}
 _NAME_OF = {"person": "person", "print": "title", "media": "title", "building": "business"}
-_BRANDED = frozenset({"drink", "food", "container", "timepiece", "electronics", "appliance", "vehicle"})
+_BRANDED = frozenset(vocabulary.GOODS)
 
 
 def attribute_of(reading: Reading, subject: Subject) -> str:
@@ -89,7 +89,7 @@ def _head(phrase: tuple[str, ...]) -> tuple[str, tuple[str, ...]]:
 
 
 def _ends_phrase(word: str) -> bool:
-    if word in words.FUNCTION_TAGS:
+    if word in words.FUNCTION_TAGS or word == ",":
         return word != "can"
     is_participle = words.verb_lemma(word) not in ("", word) and not words.can_be(word, "NOUN")
     return is_participle or word in ("visible", "next", "closest")

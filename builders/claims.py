@@ -109,7 +109,7 @@ def _multiple_choice(screened: Screened, scene: Scene) -> Claim | Drop:
     if not found:
         return Drop(item, "question_not_understood")
     if item.source == "scienceqa" and isinstance(skill := skills.look_up(item.skill), skills.Skill):
-        subject = Subject(frozenset({skill.subject}), frozenset(), frozenset())
+        subject = Subject(frozenset({skill.subject}), frozenset({skill.subject}), frozenset(), "")
         kind, needs = kinds.Kind(skill.subject, skill.kind), frozenset({skill.shows})
         if skill.bare_nouns:
             found = [clause.replace(SLOT, f"the {SLOT}") for clause in found]

@@ -63,6 +63,12 @@ def _kind_name(attribute: str, value: str) -> str | None:
             return closed
     if attribute in ("year", "date", "time"):
         return _moment(attribute, value)
+    if (
+        attribute not in vocabulary.NAMES | QUANTITIES
+        and (":" in value or MONTH.search(value))
+        and (moment := _moment("date", value))
+    ):
+        return moment
     if _WEBSITE.fullmatch(value) and not value[0].isdigit():
         return "website"
     has_digit = re.search(r"\d", value)

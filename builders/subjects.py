@@ -18,7 +18,8 @@ _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 class Subject:
     nouns: frozenset[str]
     domains: frozenset[str]
-    groups: frozenset[str]  # the closest families of the first thing named
+    groups: frozenset[str]  # the closest families of the most specific thing named
+    goods: str  # the domain of the first branded thing named, or ""
 
     @property
     def names_a_topic(self) -> bool:
@@ -53,6 +54,15 @@ def subject_of(text: str) -> Subject:
         frozenset(nouns),
         frozenset().union(*(vocabulary.DOMAINS[thing] for thing in things)),
         min((vocabulary.GROUPS[thing] for thing in things), key=_vagueness, default=frozenset()),
+        next(
+            (
+                domain
+                for thing in things
+                for domain in vocabulary.GOODS
+                if domain in vocabulary.DOMAINS[thing]
+            ),
+            "",
+        ),
     )
 
 

@@ -50,6 +50,10 @@ def captions(question, answer, **fields):
         ("what does the sign tell you to do?", "slow down", "The sign tells you to slow down."),
         ("what color is the nike shirt?", "red", "The color of the Nike shirt is red."),
         ("does the remote have a mute button?", "no", "No, the remote does not have a mute button."),
+        ("what number is on helicopter?", "85", "The number on the helicopter is 85."),
+        ("what does the big letters on the van say?", "acme", 'The big letters on the van say "Acme".'),
+        ("what year was the lift last checked?", "2013", "The lift was last checked in 2013."),
+        ("where did the concert take place?", "oslo", "The concert took place in Oslo."),
         ("is the book in french?", "yes", "Yes, the book is in French."),
     ],
 )

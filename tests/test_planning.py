@@ -107,6 +107,17 @@ def test_a_paraphrase_of_the_subject_is_no_near_miss_and_no_foil():
     assert plan(alike).drafts == []
 
 
+def test_a_subject_that_may_be_a_typo_lends_no_caption_on_the_same_attribute():
+    typos = [
+        item("What brand is this bevrij?", name, number=500 + n) for n, name in enumerate(["Kite", "Lark"])
+    ]
+    drafts = plan(corpus() + typos).drafts
+    assert sum("Bevrij" in stated(draft)["N"] or "bevrij" in stated(draft)["N"] for draft in drafts) == 2
+    assert not any(
+        "bevrij" in stated(draft)["N"].lower() and "brand" in draft.item.question for draft in drafts
+    )
+
+
 def test_pictures_of_one_kind_are_no_foils_for_what_they_all_show():
     questions = ["What is the tax?", "What is the subtotal?", "What is the value of the tallest bar?"]
     items = [item(questions[n % 3], f"{10 + 3 * n}.25", number=n) for n in range(90)]

@@ -11,7 +11,9 @@ ARTICLE = "\ue003"  # "a" or "an", as the value needs
 THE = "\ue004"  # "the", where the value is a name that takes it
 MARKERS = re.compile("[\ue000-\ue004]")
 
-_TAKES_THE = re.compile(r"(?!The )(?:United |US|UK|Netherlands|Philippines|Czech Rep|.*[^aiu's]s$|.*Sox$)")
+_TAKES_THE = re.compile(
+    r"(?!The |L[ao]s )(?:United |US|UK|Netherlands|Philippines|Czech Rep|.*[^aiu's]s$|.*Sox$)"
+)
 _OPENINGS = (
     *[""] * 6,
     "According to the description, ",
@@ -70,7 +72,7 @@ def finish(clause: str, kind: kinds.Kind, value: str) -> str:
 
 
 def _without_repeated_unit(clause: str, value: str) -> str:
-    """ "holds _ ounces" loses its noun when the value is "12 oz"."""
+    """The clause "holds _ ounces" loses its noun when the value is "12 oz"."""
     following = re.search(f"{SLOT} (\\w+)", clause)
     if following and re.search(r"\d ?[^\d\s.,]", value) and not words.FUNCTION_TAGS.get(following[1]):
         return (

@@ -2,7 +2,7 @@
 
 import re
 
-from xmc.builders.language import clauses, tagging
+from xmc.builders.language import clauses, tagging, words
 from xmc.builders.language.spans import SLOT
 
 _BLANK = re.compile(r"\(\)|_{2,}")
@@ -24,16 +24,19 @@ def option_clauses(question: str, choices: tuple[str, ...]) -> list[str]:
         return [SLOT]
     sentence = main_question(question)
     if blanks := _BLANK.findall(sentence):
-        clause = _BLANK.sub(SLOT, sentence).rstrip(". ")
+        clause = re.sub(r"^(?:But|And|So) ", "", _BLANK.sub(SLOT, sentence).rstrip(". "))
+        first = clause.split()[0].lower()
         return (
-            [" ".join(tagging.tidy(re.sub(r"^(?:But|And|So) ", "", clause), {}))] if len(blanks) == 1 else []
+            [first + clause[len(first) :] if first in words.FUNCTION_TAGS else clause]
+            if len(blanks) == 1
+            else []
         )
     if {choice.lower() for choice in choices} == {"true", "false"}:
         return []
     if alternatives := _alternatives(sentence, choices):
         return [alternatives]
     tokens = tagging.tidy(
-        _AMONG.sub(lambda among: f"Which {tagging.singular_phrase(among[1])}", sentence), {}
+        _AMONG.sub(lambda among: " ".join(["Which", *map(words.singular, among[1].split())]), sentence), {}
     )
     reading = clauses.read(tokens)
     if reading is None or (reading.wh == "whether") != (
@@ -50,7 +53,7 @@ def option_clauses(question: str, choices: tuple[str, ...]) -> list[str]:
 
 
 def _alternatives(sentence: str, choices: tuple[str, ...]) -> str | None:
-    """ "Will these magnets attract or repel each other?" names its options."""
+    """For a question that names its options: "will these magnets attract or repel?"."""
     option = "|".join(map(re.escape, choices))
     match = re.fullmatch(
         rf"(is|are|was|were|will|can) (.+?) (?:(?:{option}),? )+or (?:{option})\b(.*?)\??",

@@ -6,6 +6,7 @@ from math import inf, log
 from random import Random
 
 from xmc.builders import kinds
+from xmc.builders.language import words
 from xmc.matching import parse_number
 
 _NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
@@ -22,7 +23,7 @@ def shape(value: str) -> str:
     return (
         re.sub(r"\d", "9", re.sub(r"(?<=\d)(?:st|nd|rd|th)\b", "th", value))
         if re.search(r"\d", value)
-        else "word"
+        else re.sub(r"^\S+", "word", value)
     )
 
 
@@ -61,7 +62,9 @@ def invent(kind: str, value: str, rng: Random) -> str:
     if kind == "code":
         return re.sub(r"\d+", lambda digits: _another_run(digits[0], rng), value)
     if not (number := _NUMBER.search(value)):
-        return rng.choice(_SPELT).capitalize() if value[0].isupper() else rng.choice(_SPELT)
+        word, _, unit = value.partition(" ")
+        other = rng.choice(_SPELT).capitalize() if value[0].isupper() else rng.choice(_SPELT)
+        return f"{other} {words.plural(unit) if word.lower() == 'one' else unit}".strip()
     return value[: number.start()] + _another_number(number[0], kind, rng) + value[number.end() :]
 
 

@@ -1,5 +1,6 @@
 """Near misses: another bundle's caption, on a like value of a visibly different subject."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,30 +9,33 @@ from xmc.builders import kinds
 from xmc.builders.claims import Claim
 from xmc.builders.foils.exchange import Costs, equal, flags, overlap
 from xmc.builders.language import vocabulary
-from xmc.matching import mentions, normalize, same_value
+from xmc.matching import mentions, normalize, parse_value, same_value
 
-_PEOPLE = frozenset({"author", "person", "name"})
-_PLACES = frozenset({"city", "state", "country", "place", "street"})
-_LOOSE_FIGURES = frozenset({"number", "quantity", "code", "text", "price", "measure", "percent"})
-_MOMENTS = kinds.TEMPORAL | {"number"}
+# Within each set, a statement of one attribute could be taken to answer a question on another.
+_INTERCHANGEABLE = (
+    vocabulary.LABELS,
+    {"author", "person", "name"},
+    {"city", "state", "country", "place", "street"},
+    {"number", "quantity", "code", "text", "price", "measure", "percent"},
+    {"year", "date", "month", "weekday", "number"},
+)
 
 
 def _could_answer(claim: Claim) -> list[int]:
     asked = {claim.kind.attribute, claim.kind.name}
-    return [
-        at
-        for at, alike in enumerate((vocabulary.LABELS, _PEOPLE, _PLACES, _LOOSE_FIGURES, _MOMENTS - {"time"}))
-        if asked & alike
-    ]
+    return [at for at, alike in enumerate(_INTERCHANGEABLE) if asked & alike]
 
 
 def _topics(claim: Claim) -> set[str]:
     domains = claim.subject.domains or vocabulary.IMPLIED_DOMAINS.get(claim.kind.attribute, frozenset())
-    if (
-        "sport" in domains
-    ):  # "the player" may well be "the man", and "the team's sponsor" the one on his shirt
+    # "The player" may well be "the man", and "they" may be either.
+    if "sport" in domains or re.search(r"\b(?:they|their|them)\b", claim.item.question, re.IGNORECASE):
         domains |= {"person"}
     return {*claim.subject.nouns, *(f"@{domain}" for domain in domains)}
+
+
+def _unit(claim: Claim) -> str:
+    return parse_value(claim.value).unit if claim.kind.name in kinds.QUANTITIES else ""
 
 
 def near_miss_costs(claims: Sequence[Claim]) -> Costs:
@@ -39,14 +43,15 @@ def near_miss_costs(claims: Sequence[Claim]) -> Costs:
     topics = [_topics(claim) for claim in claims]
     forbidden = overlap(topics, topics) | equal([claim.item.picture for claim in claims])
     forbidden |= equal([normalize(claim.value) for claim in claims])
-    # A sentence that names no subject could be about anything, so it must at least give another attribute.
-    unnamed = flags([not claim.subject.nouns for claim in claims])
+    # With no subject, or one word that could be a synonym or a typo, the attribute at least must differ.
+    unnamed = flags([not claim.subject.domains and len(claim.subject.nouns) < 2 for claim in claims])
     attributes = [[claim.kind.attribute, *_could_answer(claim)] for claim in claims]
     forbidden |= np.logical_or.outer(unnamed, unnamed) & overlap(attributes, attributes)
     costs = (
         4.0 * ~equal([claim.kind.name for claim in claims])
         + 8.0 * ~equal([claim.kind.family for claim in claims])
         + 3.0 * ~equal([claim.conflict_type for claim in claims])
+        + 4.0 * ~equal([_unit(claim) for claim in claims])
         + 1.0 * ~equal([claim.kind.attribute for claim in claims])
     )
     return np.where(forbidden, np.inf, costs)

@@ -16,7 +16,6 @@ from xmc.matching import mentions, normalize, same_value
 
 # A beer's brand is no plausible brand for a phone, while any sponsor may stand in for another.
 _TIED_TO_SUBJECT = frozenset({"brand", "model", "contents"})
-_GOODS = ("timepiece", "electronics", "drink", "vehicle", "food", "container", "appliance")
 _SPELLING_VARIANT = 70  # rapidfuzz's ratio
 _MOST_SURPLUS = 2  # how much more often a value may be right than wrong in one group
 _INVENTIONS = 30
@@ -38,7 +37,7 @@ def pool_of(claim: Claim) -> tuple[str, str]:
     if kind.name == "word" and len(claim.value.split()) > 1:
         return "text", ""
     if kind.name in _TIED_TO_SUBJECT:
-        return kind.name, next((domain for domain in _GOODS if domain in claim.subject.domains), "")
+        return kind.name, claim.subject.goods
     return kind.name, ""
 
 
@@ -103,7 +102,7 @@ def _costs(pool: Sequence[Claim]) -> Costs:
         claim.subject.groups if 0 < len(claim.subject.groups) < 3 else claim.subject.nouns for claim in pool
     ]
     other_group = ~overlap(groups, groups)
-    costs += 3 * other_group + 2 * ~equal([claim.kind.attribute for claim in pool])
+    costs += 5 * other_group + 6 * ~equal([claim.kind.attribute for claim in pool])
     if first.kind.family == "figure":
         sizes = np.array([figures.size(first.kind.name, claim.value) for claim in pool])
         gaps = np.abs(np.subtract.outer(sizes, sizes))
@@ -113,6 +112,8 @@ def _costs(pool: Sequence[Claim]) -> Costs:
     lengths = np.log2([len(claim.value.split()) for claim in pool])
     gaps = np.abs(np.subtract.outer(lengths, lengths))
     costs += 3 * gaps + 4 * ~equal([claim.value.islower() for claim in pool])
+    # Names made of everyday words ("Pale Ale", "Smart Water") are often not brands at all.
+    costs += 2 * ~equal([all(map(words.is_word, claim.value.lower().split())) for claim in pool])
     if pool_of(first) == ("brand", "drink"):  # no wine's name passes for a soda's
         specific = flags([len(group) == 1 and "drink" not in group for group in groups])
         costs[other_group & np.outer(specific, specific)] = np.inf

@@ -42,12 +42,12 @@ def _where_or_when(question: Span) -> Reading | None:
         start, verb, tail = declared
     else:
         return None
-    if verb in SHOWING:
+    if verb in SHOWING or "to" in tail.tokens[:-1] or "s" in question.tags:
         return None
     if tail.tags[-1:] == "P":
         link = ""
     elif wh == "where" and verb in ("go", "lead", "head", "travel", "point", "fly", "take"):
-        link = "in" if tail.last == "taken" else "to"
+        link = "in" if tail.last in ("taken", "place") else "to"
     return Reading((f"{start} {tail} {link} {SLOT}",), (), wh, verb)
 
 

@@ -100,14 +100,8 @@ def declare(auxiliary: str, clause: Span) -> tuple[str, str, Span] | None:
         return None
     verb = words.verb_lemma(clause.tokens[at]) or clause.tokens[at]
     subject = clause[:at]
-    if (
-        auxiliary == "do"
-        and subject.tags[0] != "p"
-        and "c" not in subject.tags
-        and be_for(subject[1:]) == "is"
-        and subject.tokens[0] in ("the", "this")
-    ):
-        auxiliary = "does"
+    if auxiliary in ("do", "does") and subject.fits("[dt][nv]+(?:[Pf].*)?") and subject.tokens[0] == "the":
+        auxiliary = "does" if be_for(subject) == "is" else "do"  # askers often get the number wrong
     form = {"do": "VB", "does": "VBZ", "did": "VBD"}.get(auxiliary)
     finite = words.inflect(verb, form) if form else f"{auxiliary} {verb}"
     return f"{subject} {finite}", verb, clause[at + 1 :]
@@ -137,6 +131,10 @@ def gap_after_be(asks: Span, be: str, rest: Span) -> str | None:
     if not parts or re.search("[BD]", rest.tags):
         return None
     subject, tail = parts
+    if subject.last in ("first", "last") and tail.tags[0] == "e":  # "was the lift last checked"
+        subject, tail = subject[:-1], Span((subject.last, *tail.tokens), "a" + tail.tags)
+    if "s" in subject.tags or (tail.tags == "P" and words.verb_lemma(subject.last) in _INTRANSITIVE):
+        return None  # "where is the road goes on"
     direct = None
     if tail.tags[-1] in "Pf" or tail.last in _LEAVE_A_GAP:
         direct = f"{subject} {be} {tail} {filler_for(asks)}"
@@ -144,6 +142,8 @@ def gap_after_be(asks: Span, be: str, rest: Span) -> str | None:
         return None
     elif asks.attribute in MOMENTS and tail.fits("a?e.*"):
         return f"{subject} {be} {tail} {WHEN} {SLOT}"
+    elif asks.attribute == "direction" and tail.tags == "g":
+        return f"{subject} {be} {tail} {SLOT}"
     elif tail.verb not in _INTRANSITIVE and (parts := tail.split(r"(a?g)(P.*|a?)")):
         if not asks and parts[1] and tail.verb not in vocabulary.COMMON_VERBS:
             return None  # "what is the book lying on the table"

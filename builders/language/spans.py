@@ -66,5 +66,5 @@ class Span:
 def be_for(phrase: Span, past: bool = False) -> str:
     match = re.match(r"[dt]*[nvs]+", phrase.tags)
     noun = phrase.tokens[match.end() - 1] if match else ""
-    plural = noun.islower() and "'" not in noun and words.singular(noun) != noun
+    plural = noun == "people" or (noun.islower() and "'" not in noun and words.singular(noun) != noun)
     return ("were" if plural else "was") if past else ("are" if plural else "is")

@@ -43,6 +43,9 @@ _SLIPS = [
     (r"\b(?:teh|hte|th|te|tge|thr)\b(?= [a-z])", "the"),
     (r"\b(?:pn|om)(?= th(?:e|is)\b)", "on"),
     (r"\b(?:fo|od|og|pf)(?= th(?:e|is)\b)", "of"),
+    (r"\b((?:is|was|are|were)(?: th\w+(?: \w+)?)?) wrote\b", r"\1 written"),
+    (r"\bthe (it|this)\b", r"\1"),
+    (r"\bon the ((?:far )?(?:left|right))s\b", r"on the \1's"),
     (r"\bt shirt", "t-shirt"),
     (r"\b(smart|web|time) (phone|site|page|piece)", r"\1\2"),
     (r"^(?:please )?(?:can|could) you (?:please )?(?:tell(?: me)?|name|read|give me) (?=the )", "what is "),
@@ -70,17 +73,35 @@ def tidy(question: str, printed: Mapping[str, str]) -> list[str]:
     if question.isupper():
         question = question.lower()
     tokens = _TOKEN.findall(question)
-    if tokens and (tokens[0].lower() in words.FUNCTION_TAGS or words.is_word(tokens[0].lower())):
+    typed_with_capitals = question != question.lower()  # whoever types capitals has spelt the names, too
+    if tokens and words.is_word(tokens[0].lower()):
         tokens[0] = tokens[0].lower()
-    if not all(token == token.lower() for token in tokens):
-        return tokens  # whoever types capitals has spelt the names, too
-    tokens = [
-        part
-        for token in tokens
-        for part in ([token] if token in printed or token[0] in "\"'“" else words.respell(token).split())
+    if typed_with_capitals:
+        return tokens
+    respelt = [token if token in printed else words.respell(token) for token in tokens]
+    padded = [
+        "",
+        *(part for token in respelt for part in ([token] if token[0] in "\"'“" else token.split())),
+        "",
     ]
-    padded = ["", *tokens, ""]
-    return [_dress(padded[at], word, padded[at + 2], printed) for at, word in enumerate(tokens)]
+    dressed = []
+    for previous, word, following in zip(padded, padded[1:], padded[2:], strict=False):
+        if _lacks_article(previous, word, following):
+            dressed.append("the")
+        dressed.append(_dress(previous, word, following, printed))
+    return dressed
+
+
+def _lacks_article(previous: str, word: str, following: str) -> bool:
+    """As in "on helicopter", "in middle"."""
+    is_place = word in ("middle", "background") or (previous == "on" and word in vocabulary.DOMAINS)
+    is_idiom = word in ("tv", "display", "tap", "screen", "record") or word in words.FUNCTION_TAGS
+    return (
+        previous in ("on", "in")
+        and is_place
+        and not is_idiom
+        and (not following or following in words.FUNCTION_TAGS)
+    )
 
 
 def _dress(previous: str, word: str, following: str, printed: Mapping[str, str]) -> str:
@@ -182,7 +203,3 @@ def _open_tag(word: str, previous: str, next_tag: str, needs_verb: bool) -> str:
         )
         return "s" if is_verb or usual else "n"
     return "n" if previous == "W" and next_tag == "n" and not needs_verb else "e"
-
-
-def singular_phrase(phrase: str) -> str:
-    return " ".join(map(words.singular, phrase.split()))

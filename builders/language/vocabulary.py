@@ -61,6 +61,7 @@ ACRONYMS = _words("acronyms")
 CAMEL_CASE = {word.lower(): word for word in _words("camel_case")}
 COMMON_VERBS = _words("common_verbs")
 COUNTABLE = _words("countable")
+GOODS = tuple(_TABLES["words"]["goods"].split())
 KNOWN_NAMES = OVERLAPS.keys() - CLOSED_SETS.keys()
 LABELS = _words("labels")
 MINOR = _words("minor")
@@ -74,4 +75,5 @@ PROPER = _words("proper") | _members("month", "weekday", "language", "country", 
     "turkey",
     "us",
 }
-VAGUE = _words("vague") | _members("color")
+COLORS = _members("color")
+VAGUE = _words("vague") | COLORS

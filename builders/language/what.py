@@ -2,7 +2,7 @@
 
 import re
 
-from xmc.builders.language import words
+from xmc.builders.language import vocabulary, words
 from xmc.builders.language.gaps import (
     MOMENTS,
     SHOWING,
@@ -42,6 +42,9 @@ def read_what(question: Span) -> Reading | None:
         return _with_be(wh, asks, rest.tokens[0], rest[1:])
     if rest.fits("[DM][dtpnvq].*"):
         return _with_auxiliary(wh, asks, rest.tokens[0], rest[1:])
+    if asks and (parts := rest.split(r"(V)([dtp][nv]*)(e.*P)")):  # "what court have they served on"
+        have, subject, tail = parts
+        return Reading((f"the {asks} that {subject} {have} {tail} {be_for(asks)} {SLOT}",), asks.tokens, wh)
     return _as_subject(wh, asks, rest)
 
 
@@ -67,7 +70,7 @@ def _with_be(wh: str, asks: Span, be: str, rest: Span) -> Reading | None:
         re.search("[BD]", rest.tags) and not re.search("(?:[tWOZpR].*|[nv]d[nv]+)[BD]", rest.tags)
     ):
         return None
-    adjective = words.is_adjective(rest.tokens[0]) and rest.fits("[nv](?:[Pa].*)?")
+    adjective = _describes(rest)
     if adjective or rest.fits("[egPbx].*|a+(?:[egP].*)?"):
         return _with_predicate(wh, asks, be, rest[rest.tags[0] == "x" :], adjective)
     if gap := gap_after_be(asks, be, rest):
@@ -88,15 +91,27 @@ def _with_be(wh: str, asks: Span, be: str, rest: Span) -> Reading | None:
     return Reading(tuple(clauses), rest.tokens, wh)
 
 
+def _describes(phrase: Span) -> bool:
+    """Whether it only looks like a noun phrase: "older", "orange on the right", "69 km away"."""
+    first = phrase.tokens[0]
+    if (words.is_adjective(first) or first in vocabulary.COLORS) and phrase.fits("[nv](?:[Pa].*)?"):
+        return True
+    return first in ("up", "down") or (
+        phrase.fits("[nv]+") and phrase.last in ("up", "down", "away", "ahead")
+    )
+
+
 def _with_predicate(wh: str, asks: Span, be: str, rest: Span, adjective: bool) -> Reading | None:
-    """ "what number is on the jersey", "what is written here", "which fossil is older"."""
+    """As in "what number is on the jersey", "what is written here", "which fossil is older"."""
     if rest.tags[-1:] == "P":
         return None
     verb = rest.verb or "".join(rest.tokens[:1])
     if not asks:
         return Reading((f"{SLOT} {be} {rest}",), (), wh, verb) if rest and be in ("is", "was") else None
     past = be in ("was", "were")
-    link = f"that {be}" if (adjective and len(rest) == 1) or (past and rest.tags[:1] == "e") else ""
+    link = (
+        f"that {be}" if (adjective and rest.tokens[0] != "visible") or (past and rest.tags[:1] == "e") else ""
+    )
     clauses = [f"the {asks} {link} {rest} {be_for(asks, past)} {SLOT}"]
     if asks.last in ("word", "letter", "number", "name", "year", "date") and len(asks) == 1 and rest:
         clauses.append(f"the {asks} {SLOT} {be} {rest}")
@@ -104,7 +119,7 @@ def _with_predicate(wh: str, asks: Span, be: str, rest: Span, adjective: bool) -
 
 
 def _equation(wh: str, asks: Span, be: str, rest: Span) -> Reading | None:
-    """ "what brand is this beer", "what kind of beer is this", "what movie is this"."""
+    """As in "what brand is this beer", "what kind of beer is this", "what movie is this"."""
     copula = be_for(asks, be in ("was", "were"))
     kind_of = asks.split(r"([nv]+)f([nv]+)")
     if parts := rest.split(r"([tp])(a?|[Pe].*)"):
@@ -126,8 +141,10 @@ def _equation(wh: str, asks: Span, be: str, rest: Span) -> Reading | None:
         clauses = [f"the {asks} of {rest} {copula} {SLOT}"]
     elif kind_of and asks.attribute == "brand":
         clauses = [f"the {kind_of[0]} of {rest} {copula} {SLOT}"]
+    elif not (asks.attribute or kind_of or asks.head in vocabulary.DOMAINS):
+        clauses = [f"the {asks} of {rest} {copula} {SLOT}"]
     else:
-        clauses = [f"{rest} {be} {SLOT}"]
+        clauses = [f"{rest} {be} {filler_for(asks)}"]
     return Reading(tuple(clauses), asks.tokens, wh)
 
 
@@ -148,7 +165,7 @@ def _with_auxiliary(wh: str, asks: Span, auxiliary: str, clause: Span) -> Readin
 
 
 def _instruction(auxiliary: str, clause: Span) -> Reading | None:
-    """ "what should you do", "what does the sign say to do": the answer replaces the verb."""
+    """As in "what should you do", "what does the sign say to do": the answer replaces the verb."""
     at = clause.tokens.index("do")
     before, after = clause[:at], clause[at + 1 :]
     if before.tags == "p" and not auxiliary.startswith("d"):

@@ -78,6 +78,10 @@ def singular(word: str) -> str:
     return _lemmas(word).get("NOUN", (word,))[0]
 
 
+def plural(noun: str) -> str:
+    return str(getAllInflections(noun, upos="NOUN").get("NNS", (noun,))[0])
+
+
 def verb_lemma(word: str) -> str:
     return _lemmas(word).get("VERB", ("",))[0]
 
@@ -125,4 +129,6 @@ def respell(word: str) -> str:
     # Short unknown words are usually names, and the whole dictionary is too close to them.
     if not found and len(word) > 7:
         found = [slip for slip in slips if getAllLemmas(slip)]
+    if len(found) > 1 and len(word) > 4:  # a question's subject is likelier than any other word
+        found = [slip for slip in found if slip in vocabulary.DOMAINS and len(slip) == len(word)]
     return found[0] if len(found) == 1 else word
