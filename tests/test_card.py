@@ -85,8 +85,9 @@ def test_the_command_pins_hub_sources_and_names_no_local_path(manifest):
         "columns": {"answer": "gold label"},
     }
     assert shlex.split(block(render_card(manifest), "sh").replace("\\\n", "")) == shlex.split(
-        "xmc build --recipe decidable --seed 42 --limit 300 --source textvqa=org/text@abc --source table=FILE "
-        "--column 'answer=gold label' --no-leakage-check --writer llm --endpoint URL --model tiny"
+        "xmc build --recipe decidable --seed 42 --limit 300 --source textvqa=org/text@abc "
+        "--source table=FILE --column 'answer=gold label' --no-leakage-check "
+        "--writer llm --endpoint URL --model tiny"
     )
 
 

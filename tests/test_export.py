@@ -17,8 +17,8 @@ from xmc.errors import XmcError
 from xmc.export import export
 from xmc.export.trl import xmc_reward
 
-CMC_FIELDS = """instance_id example_id condition conflict_type source_dataset query gold_answer image_path image_id
-    text_passage text_answer"""
+CMC_FIELDS = """instance_id example_id condition conflict_type source_dataset query gold_answer
+    image_path image_id text_passage text_answer"""
 
 
 @pytest.fixture(scope="module")

@@ -174,6 +174,8 @@ def test_parquet_numbers_and_class_labels_read_as_their_text(items):
     floats = items(parquet_bytes({**shared, "answer": pa.array([3.89, 2], pa.float32())}), "t.parquet")
     assert [item.answers for item in floats] == [("3.89",), ("2",)]
     assert read_image(floats[0].image) == PNG
+    listed = {"question": ["q"], "answer": ["a"], "images": [[{"bytes": PNG, "path": None}]]}
+    assert items(parquet_bytes(listed), "t.parquet", columns={"image": "images"})[0].image == PNG
     features = {"answer": {"_type": "ClassLabel", "names": ["cat", "dog"]}}
     labels = items(parquet_bytes({**shared, "answer": [1, -1]}, features), "t.parquet")
     assert [item.answers for item in labels] == [("dog",), ()]

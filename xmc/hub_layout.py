@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +38,7 @@ def split_files(files: Iterable[str], folder: Path, config: str | None, name: st
     return splits
 
 
+@lru_cache
 def split_named_in(text: str) -> str | None:
     """The split that a name such as "val", "data/test-0001.parquet" or "Training" speaks of."""
     words = re.findall(r"[a-z]+", text.lower())

@@ -18,7 +18,7 @@ from xmc.image_refs import FileImage, ImageRef, ParquetImage, file_inside
 from xmc.table_formats import Columns, read_records
 
 _BASE64_IMAGE = re.compile(r"data:image/[\w.+-]+;base64,|(?=/9j/|iVBORw0KGg|R0lGOD|UklGR)")
-_NO_BREAK_SPACES = str.maketrans("\xa0\u202f", "  ")
+_WEB_ADDRESS = re.compile(r"https?://", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,45 +36,45 @@ class Row:
 
     def text(self, column: str) -> str:
         """The cell as typed ("007", "1.50", "NA"), less the white space around it."""
-        return self._as_text(self.cells.get(column), column).translate(_NO_BREAK_SPACES)
+        cell = self.cells.get(column)
+        return "" if cell is None else _plain_spaces(self._as_text(cell, column))
 
     def texts(self, column: str, separator: str | None = None) -> tuple[str, ...]:
         """A list, also one written out as JSON or Python, or with `separator`; otherwise the one value."""
         cell = self.cells.get(column)
+        if cell is None:
+            return ()
         if isinstance(cell, str):
             cell = _written_list(cell.strip()) or (cell.split(separator) if separator else cell)
         values = [self._as_text(value, column) for value in (cell if isinstance(cell, list) else [cell])]
-        return (
-            () if values in ([""], ["[]"]) else tuple(value.translate(_NO_BREAK_SPACES) for value in values)
-        )
+        return () if values in ([""], ["[]"]) else tuple(map(_plain_spaces, values))
 
     def image(self) -> ImageRef | None:
         """Where the picture of the column `image` is: embedded, or at a path relative to the table."""
         cell = self.cells.get("image")
-        if isinstance(cell, ParquetImage):
-            return cell
-        if isinstance(cell, dict):
-            cell = cell.get("bytes") or cell.get("path")
         if isinstance(cell, list) and len(cell) <= 1:
             cell = cell[0] if cell else None
+        if isinstance(cell, dict):
+            cell = cell.get("bytes") or cell.get("path")
+        if isinstance(cell, ParquetImage | bytes):
+            return cell
         text = self._as_text(cell, "image")
         if embedded := _BASE64_IMAGE.match(text):
             try:
                 return base64.b64decode(text[embedded.end() :])
             except ValueError as error:
                 raise self.error("the embedded image is not whole base64. Was the cell cut short?") from error
-        if re.match(r"(?i)https?://", text):
+        if _WEB_ADDRESS.match(text):
             raise self.error("the image is a web address. Download the images, and give their paths.")
         if not text or "\0" in text:
             return None
-        relative = text.replace("\\", "/")
+        path = os.path.abspath(os.path.join(self.file, os.pardir, text.replace("\\", "/")))
         if self.hub:  # someone else's table must not reach into this machine's files
-            inside = file_inside(self.hub.folder, os.path.join(self.file.parent, relative))
-            return FileImage(str(inside)) if inside else None
-        return FileImage(os.path.abspath(self.file.parent / relative))
+            return FileImage(path) if file_inside(self.hub.folder, path) else None
+        return FileImage(path)
 
     def _as_text(self, value: Any, column: str) -> str:
-        if isinstance(value, list | dict | bytes):
+        if isinstance(value, (list, dict, bytes)):
             raise self.error(f"the {column} is a {type(value).__name__}, where one text or number is needed.")
         text = "" if value is None else json.dumps(value) if isinstance(value, bool) else str(value)
         if not text.isascii() and re.search("[\ud800-\udfff]", text):
@@ -140,6 +140,10 @@ def _files(location: str | Path, hub: HubDataset | None) -> Iterator[tuple[str |
         for file in files:
             # On the Hub, data that was never split is called "train".
             yield split if list(splits) != ["train"] else None, hub.fetch([file])[0] if hub else path / file
+
+
+def _plain_spaces(text: str) -> str:
+    return text.replace("\xa0", " ").replace("\u202f", " ")
 
 
 def _written_list(text: str) -> list[Any] | None:

@@ -5,6 +5,7 @@ import math
 import re
 from functools import lru_cache
 from itertools import pairwise
+from string import ascii_lowercase, ascii_uppercase, digits
 
 import numpy as np
 from PIL import Image
@@ -14,6 +15,9 @@ from xmc.images import open_image
 
 _TOKEN = re.compile(r"\w+|[^\w\s]|\s\s+")
 _WORD = re.compile(r"\w+")
+_NUMBER = re.compile(r"\d{1,15}")
+_SHAPES = str.maketrans(ascii_lowercase + ascii_uppercase + digits, "a" * 26 + "A" * 26 + "0" * 10)
+_REPEATED_LETTER = re.compile("(?<=a)a+|(?<=A)A+")
 # The words that asking, stating, negating or fitting a value adds or removes.
 _GRAMMAR = """a an the this that these those it its is are was were be been do does did has have had what
     which who whom whose when where why how many much of on in at to for by with
@@ -22,36 +26,38 @@ _GRAMMAR_WORDS = frozenset(_GRAMMAR.split())
 _GRID = 6
 
 
-def wording(condition: Condition) -> list[str]:
-    """Words and marks as typed, and their pairs."""
-    tokens = _TOKEN.findall(condition["caption"])
-    return [*tokens, *map(" ".join, pairwise(["^", *tokens, "$"]))]
+def wording(caption: str, value: str) -> list[str]:
+    """Words and marks as typed, their pairs, and the value beside each word of the subject."""
+    tokens = _TOKEN.findall(caption)
+    fits = (f"{word}: {value}" for word in sorted(content_words(caption) - content_words(value)))
+    return [*tokens, *map(" ".join, pairwise(["^", *tokens, "$"])), *fits]
 
 
-def value(condition: Condition) -> list[str]:
+def spelling(caption: str, value: str) -> list[str]:
     """The value whole, its words and its letter triples."""
-    text = f"^{condition['text_answer'][:60].lower()}$"
-    return [f"={text}", *_WORD.findall(text), *(f"~{text[at : at + 3]}" for at in range(len(text) - 2))]
+    text = f"^{value[:60].lower()}$"
+    return [f"={text}", *_WORD.findall(text), *["~" + text[at : at + 3] for at in range(len(text) - 2)]]
 
 
-def form(condition: Condition) -> list[str]:
+def form(caption: str, value: str) -> list[str]:
     """Lengths, casing, punctuation and the size of a number, with no word's identity."""
-    features = []
-    for part, text in (("caption", condition["caption"]), ("value", condition["text_answer"])):
-        features += [f"{part} {feature}" for feature in _form(text)]
-    if number := re.search(r"\d{1,15}", condition["text_answer"].replace(",", "")):
+    features = [*_form("caption", caption.translate(_SHAPES)), *_form("value", value.translate(_SHAPES))]
+    if number := _NUMBER.search(value.replace(",", "")):
         features += [f"size {_step(int(number[0]), 2)}", f"last digit {number[0][-1]}"]
     return features
 
 
-def _form(text: str) -> list[str]:
-    shape = re.sub(r"[a-z]+", "a", re.sub(r"[A-Z]+", "A", re.sub(r"\d", "0", text)))
+@lru_cache(maxsize=1 << 12)
+def _form(part: str, letters: str) -> list[str]:
+    shape = _REPEATED_LETTER.sub("", letters)
+    words = shape.split(" ")
     return [
-        *(f"length {_step(len(text), steps)}/{steps}" for steps in (2, 6)),
-        f"words {len(text.split())}",
-        f"opens {shape[:2]}",
-        f"ends {shape[-2:]}",
-        *(f"has {piece}" for piece in dict.fromkeys(shape.split(" "))),
+        f"{part} length {_step(len(letters), 2)}",
+        f"{part} finer length {_step(len(letters), 6)}",
+        f"{part} words {len(words)}",
+        f"{part} opens {shape[:2]}",
+        f"{part} ends {shape[-2:]}",
+        *[f"{part} has {word}" for word in dict.fromkeys(words)],
     ]
 
 

@@ -1,8 +1,9 @@
 """Linear probes, scored only on folds that they were not fitted on, and their AUCs with standard errors."""
 
+from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from itertools import chain, count
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -32,22 +33,29 @@ def assign_folds(groups: Sequence[str]) -> Integers:
     return np.array([fold_of[group] for group in groups], dtype=np.int64)
 
 
-def numbered(names: Iterable[str]) -> Integers:
-    return np.fromiter(map(defaultdict(count().__next__).__getitem__, names), dtype=np.int64)
+def numbered(names: Iterable[Hashable]) -> Integers:
+    number: dict[Hashable, int] = defaultdict(count().__next__)
+    return np.fromiter(map(number.__getitem__, names), dtype=np.int64)
 
 
-def feature_matrix(examples: Sequence[Sequence[str]], strata: Integers) -> sparse.csr_array:
-    """A column for each feature, and another for it within each stratum, where a tell may run the other way.
+def feature_matrix(examples: Iterable[Iterable[str]]) -> sparse.csr_array:
+    """A row for each example and a column for each named feature. The names themselves are not kept."""
+    column_of: dict[str, int] = defaultdict(count().__next__)
+    columns, ends = array("i"), array("i", [0])
+    for features in examples:
+        columns.extend(map(column_of.__getitem__, features))
+        ends.append(len(columns))
+    return sparse.csr_array((np.ones(len(columns)), columns, ends), shape=(len(ends) - 1, len(column_of)))
 
-    An example whose stratum is negative is in none.
-    """
-    rows = np.repeat(np.arange(len(examples)), [len(features) for features in examples])
-    columns = numbered(chain.from_iterable(examples))
-    width, inside = columns.max(initial=0) + 1, strata[rows] >= 0
-    _, crossed = np.unique(strata[rows[inside]] * width + columns[inside], return_inverse=True)
-    rows, columns = np.concatenate([rows, rows[inside]]), np.concatenate([columns, width + crossed])
-    shape = (len(examples), columns.max(initial=0) + 1)
-    return sparse.csr_array((np.ones(len(columns)), (rows, columns)), shape=shape)
+
+def also_within(strata: Integers, features: sparse.csr_array) -> sparse.csr_array:
+    """Adds each feature again for each stratum, where a tell may run the other way. Negative means none."""
+    cells = features.tocoo()
+    inside = strata[cells.row] >= 0
+    rows = cells.row[inside]
+    names, columns = np.unique(strata[rows] * features.shape[1] + cells.col[inside], return_inverse=True)
+    crossed = sparse.csr_array((cells.data[inside], (rows, columns)), shape=(len(strata), len(names)))
+    return sparse.hstack([features, crossed], format="csr")
 
 
 def held_out_scores(features: sparse.csr_array, positive: NDArray[np.bool_], folds: Integers) -> Floats:

@@ -1,17 +1,26 @@
 """The probes: each tries to tell two conditions apart from one part of the evidence."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import cycle
+from itertools import cycle, groupby, starmap
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from xmc.audit import features
-from xmc.audit.fitting import Floats, Integers, assign_folds, feature_matrix, held_out_scores, numbered
-from xmc.bundle import CONDITIONS, Bundle, Condition
+from xmc.audit.fitting import (
+    Floats,
+    Integers,
+    also_within,
+    assign_folds,
+    feature_matrix,
+    held_out_scores,
+    numbered,
+)
+from xmc.bundle import CONDITIONS, Bundle
 
 A, V, T, N = range(len(CONDITIONS))
 
@@ -21,7 +30,7 @@ Pictures = Mapping[str, tuple[Sequence[str], Sequence[str]]]
 
 class TextProbe(NamedTuple):
     title: str
-    see: Callable[[Condition], list[str]]
+    see: Callable[[str, str], Iterable[str]]  # of a caption and its value
     right: int
     wrong: int
 
@@ -29,8 +38,8 @@ class TextProbe(NamedTuple):
 TEXT_PROBES = {
     "caption_right_wrong": TextProbe("Caption alone, right against wrong", features.wording, A, V),
     "caption_t_n": TextProbe("Caption alone, T against N", features.wording, T, N),
-    "value_right_wrong": TextProbe("Value alone, right against wrong", features.value, A, V),
-    "value_t_n": TextProbe("Value alone, T against N", features.value, T, N),
+    "value_right_wrong": TextProbe("Value alone, right against wrong", features.spelling, A, V),
+    "value_t_n": TextProbe("Value alone, T against N", features.spelling, T, N),
     "format_right_wrong": TextProbe("Lengths and formats, right against wrong", features.form, A, V),
     "format_t_n": TextProbe("Lengths and formats, T against N", features.form, T, N),
 }
@@ -64,19 +73,21 @@ class Prober:
         homes = {wrong: self._caption_homes(wrong) for wrong in (V, N)}
         # A contradiction keeps A's frame, so the skill tells the probe nothing new about the question.
         skills = numbered(bundle["skill"] or bundle["conflict_type"] for bundle in self.bundles)
-        strata = {V: np.where([bundle["v_kind"] == "contradiction" for bundle in self.bundles], skills, -1)}
-        seen: dict[tuple[object, str, str], list[str]] = {}  # A and T share a caption
-
-        def examples(probe: TextProbe) -> Iterator[list[str]]:
-            for position in (probe.right, probe.wrong):
-                for condition in (bundle["conditions"][position] for bundle in self.bundles):
-                    key = (probe.see, condition["caption"], condition["text_answer"])
-                    yield seen.get(key) or seen.setdefault(key, probe.see(condition))
-
-        return {
-            name: self._fit(list(examples(probe)), self.own, homes[probe.wrong], strata.get(probe.wrong))
-            for name, probe in TEXT_PROBES.items()
-        }
+        strata = np.where([bundle["v_kind"] == "contradiction" for bundle in self.bundles], skills, -1)
+        # Most captions are shown more than once, so each distinct one is read once.
+        shown = [
+            (one["caption"], one["text_answer"]) for bundle in self.bundles for one in bundle["conditions"]
+        ]
+        rows, distinct = numbered(shown).reshape(-1, len(CONDITIONS)), dict.fromkeys(shown)
+        scored = {}
+        for see, probes in groupby(TEXT_PROBES.items(), lambda named: named[1].see):
+            matrix = feature_matrix(starmap(see, distinct))
+            for name, probe in probes:
+                examples = matrix[rows[:, [probe.right, probe.wrong]].T.ravel()]
+                if probe.wrong == V:
+                    examples = also_within(np.tile(strata, 2), examples)
+                scored[name] = self._fit(examples, self.own, homes[probe.wrong])
+        return scored
 
     def image_probe(self, pictures: Pictures) -> Scored:
         shown = [index for index, bundle in enumerate(self.bundles) if bundle["bundle_id"] in pictures]
@@ -85,7 +96,9 @@ class Prober:
         }
         homes = [owner.get(self.bundles[index]["foil_source_id"], index) for index in shown]
         examples = [pictures[self.bundles[index]["bundle_id"]][side] for side in (0, 1) for index in shown]
-        return self._fit(examples, np.array(shown, dtype=np.int64), np.array(homes, dtype=np.int64))
+        return self._fit(
+            feature_matrix(examples), np.array(shown, dtype=np.int64), np.array(homes, dtype=np.int64)
+        )
 
     def question_probes(self) -> tuple[Scored, Scored]:
         """T against N given the question: by a fitted probe, and by word overlap alone."""
@@ -93,20 +106,11 @@ class Prober:
         overlap = Scored(np.array([features.word_overlap(*pair) for pair in pairs]), np.tile(self.own, 2))
         if not self.folds.any():  # one donor group leaves nothing to fit on
             return overlap, overlap
-        return self._fit([features.relation(*pair) for pair in pairs], self.own, self.own), overlap
+        return self._fit(feature_matrix(starmap(features.relation, pairs)), self.own, self.own), overlap
 
-    def _fit(
-        self,
-        examples: Sequence[Sequence[str]],
-        members: Integers,
-        wrong_homes: Integers,
-        strata: Integers | None = None,
-    ) -> Scored:
-        matrix = feature_matrix(
-            examples, np.full(len(examples), -1) if strata is None else np.tile(strata, 2)
-        )
-        positive = np.arange(len(examples)) < len(members)
-        scores = held_out_scores(matrix, positive, np.tile(self.folds[members], 2))
+    def _fit(self, examples: sparse.csr_array, members: Integers, wrong_homes: Integers) -> Scored:
+        positive = np.repeat([True, False], len(members))
+        scores = held_out_scores(examples, positive, np.tile(self.folds[members], 2))
         return Scored(scores, np.concatenate([members, wrong_homes]))
 
     def _caption_homes(self, position: int) -> Integers:

@@ -37,7 +37,7 @@ def blind_policies(bundles: Sequence[Bundle]) -> list[dict[str, Any]]:
             "title": title,
             **{condition: _share(right[:, at]) for at, condition in enumerate(CONDITIONS)},
             "mean": _share(right.ravel()),
-            "all_four": _share(right.all(axis=1)),
+            "all_four": _share(map(all, right.tolist())),
         }
         for name, title, right in (
             ("always_copy", "Always copy the caption", copying),

@@ -22,7 +22,7 @@ from xmc.dataset import CARD, IMAGE_COLUMNS, Built
 from xmc.images import open_image
 from xmc.progress import track
 from xmc.prompt import instances
-from xmc.schemas.arrow import SHARD_SCHEMA, _feature
+from xmc.schemas.arrow import SHARD_SCHEMA, hub_schema
 
 Row = dict[str, Any]
 
@@ -85,9 +85,7 @@ def _has_clear_pixels(image: Image.Image) -> bool:
 
 def write_parquet(path: Path, columns: Mapping[str, pa.DataType], rows: Iterable[Row]) -> int:
     """Writes these columns of the rows, so that `datasets` decodes the images, and counts the rows."""
-    schema = pa.schema(
-        columns, {"huggingface": json.dumps({"info": {"features": _feature(pa.struct(columns))}})}
-    )
+    schema = hub_schema(columns)
     path.parent.mkdir(parents=True, exist_ok=True)
     remaining, count = iter(rows), 0
     # A roomy dictionary stores each picture once, though two conditions show it.
