@@ -18,7 +18,7 @@ with tempfile.TemporaryDirectory() as folder:
         for bundle in xmc.build("demo", Path(folder) / "demo").bundles("train")
         if "coin" in bundle["question"]
         and bundle["v_kind"] == "contradiction"
-        and bundle["frame"].startswith("This")
+        and bundle["frame"].startswith("The year")
     )
 
 page = Image.new("RGB", (4 * SIDE + 5 * GAP, SIDE + 210), "white")
