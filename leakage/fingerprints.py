@@ -1,4 +1,4 @@
-"""What is kept of a picture after its one decode: enough to find its copies and to check them on pixels."""
+"""What is kept of a picture once it is decoded: enough to find its copies and to check them on pixels."""
 
 from typing import NamedTuple
 
@@ -7,14 +7,14 @@ import xxhash
 from numpy.typing import NDArray
 from PIL import Image
 
-from xmc.images import encode_jpeg, open_image
+from xmc.images import encode_jpeg, open_image, read_header
 
 GRID = 32
 # Drawings of one template differ in a digit or a letter, so they keep more pixels than photographs.
 _DRAWING_SIDE = 448
 _PHOTO_SIDE = 176
-_DECODED_SIDE = 224
-_FLAT_SHARE = 0.3  # of neighbouring pixels that are equal, above which a picture counts as a drawing
+_PHOTO_BYTES_PER_PIXEL = 0.12
+_FLAT_SHARE = 0.13  # a drawing has more than this of white, or of any one grey level
 _MARGIN_TOLERANCE = 24  # grey levels within one line of a margin
 _BLANK_RANGE = 6
 
@@ -35,8 +35,7 @@ def file_digest(data: bytes) -> str:
 
 def fingerprint(data: bytes) -> Fingerprint:
     """Raises XmcError if the bytes are not a whole image."""
-    image = open_image(data, long_side=_DECODED_SIDE)
-    drawing = _is_drawing(image)
+    image, drawing = _decode(data)
     factor = -(-max(image.size) // (_DRAWING_SIDE if drawing else _PHOTO_SIDE))
     whole = (0.0, 0.0, image.width / factor, image.height / factor)
     if factor > 1:
@@ -51,10 +50,20 @@ def fingerprint(data: bytes) -> Fingerprint:
     return Fingerprint(file_digest(data), frames, grids, encode_jpeg(image, 88 if drawing else 80))
 
 
-def _is_drawing(image: Image.Image) -> bool:
-    rows = image.resize((image.width, min(image.height, 24)), Image.Resampling.NEAREST)
-    pixels = np.asarray(rows.convert("L"))
-    return np.count_nonzero(pixels[:, 1:] == pixels[:, :-1]) > _FLAT_SHARE * pixels.size
+def _decode(data: bytes) -> tuple[Image.Image, bool]:
+    """The picture at no more than the scale that its kind needs, and whether it is a drawing.
+
+    A JPEG with many bytes for each pixel is nearly always a photograph, so only a rare one is decoded twice.
+    """
+    kind, width, height = read_header(data)
+    dense = kind == "JPEG" and len(data) > _PHOTO_BYTES_PER_PIXEL * width * height
+    image = open_image(data, long_side=_DRAWING_SIDE // (4 if dense else 2))
+    counts = np.array(image.convert("L").histogram()) / (image.width * image.height)
+    flat = np.convolve(counts, [1, 1, 1]).max() / (2 if dense else 1)  # a clear sky is flat too
+    drawing = max(counts[250:].sum(), flat) > _FLAT_SHARE
+    if drawing and max(image.size) < min(max(width, height), _DRAWING_SIDE // 2):
+        image = open_image(data, long_side=_DRAWING_SIDE // 2)
+    return image, bool(drawing)
 
 
 def _content_box(pixels: NDArray[np.uint8]) -> Box | None:

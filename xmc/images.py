@@ -3,6 +3,8 @@
 import base64
 import io
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
@@ -23,24 +25,35 @@ def open_image(data: bytes, *, long_side: int | None = None) -> Image.Image:
 
     With `long_side`, a JPEG is decoded at the smallest scale that keeps that many pixels, which is faster.
     """
+    with _opened(data) as image:
+        if long_side:
+            image.draft("RGB", (long_side, 1) if image.width >= image.height else (1, long_side))
+        ImageOps.exif_transpose(image, in_place=True)
+        upright = _to_rgb(image)
+    upright.info = {}
+    return upright
+
+
+def read_header(data: bytes) -> tuple[str, int, int]:
+    """The format, and the width and height as stored. Nothing is decoded."""
+    with _opened(data) as image:
+        return "JPEG" if image.format == "MPO" else str(image.format), image.width, image.height
+
+
+@contextmanager
+def _opened(data: bytes) -> Iterator[Image.Image]:
     try:
         with warnings.catch_warnings(action="ignore"):
-            image: Image.Image = Image.open(io.BytesIO(data), formats=_FORMATS)
-            width, height = image.size
-            if width * height > MAX_PIXELS:
+            image = Image.open(io.BytesIO(data), formats=_FORMATS)
+            if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
-            if long_side:
-                image.draft("RGB", (long_side, 1) if width >= height else (1, long_side))
-            ImageOps.exif_transpose(image, in_place=True)
-            image = _to_rgb(image)
+            yield image
     except Image.DecompressionBombError:
         raise ImageTooLarge(f"The image has more than {MAX_PIXELS:,} pixels. Scale it down.") from None
     except UnidentifiedImageError:
         raise XmcError("The file is not an image that XMC reads. Save it as PNG or JPEG.") from None
     except Exception as error:  # Decoders raise nearly every built-in kind on damaged files.
         raise XmcError(f"The image is damaged ({error}). Replace it with a whole copy.") from error
-    image.info = {}
-    return image
 
 
 def _to_rgb(image: Image.Image) -> Image.Image:
