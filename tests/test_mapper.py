@@ -132,7 +132,7 @@ REPLIES = {
         The text says {t}, but that is about a jersey. Cannot be determined.
         The text only mentions {t} for the jersey and does not say anything about this.
         Cannot be determined. The caption mentions {t}, but it refers to a different object.
-        The name on the jersey is {t}. What you ask cannot be determined.
+        The mascot belongs to {t}. What you ask cannot be determined.
         <think>It is {i}.</think>Cannot be determined.
     """,
     "neither": """

@@ -5,16 +5,19 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from xmc.prompt import ABSTENTION
 from xmc.reading import lexicon, markup, paraphrase
 from xmc.reading.candidates import IMAGE, TEXT, Candidates
-from xmc.reading.claims import ClaimReader
-from xmc.reading.verdict import ABSTAINS, UNSETTLED, Verdict, Weighing
+from xmc.reading.claims import CUES, ClaimReader
+from xmc.reading.phrases import stands_alone
+from xmc.reading.verdict import ABSTAINS, OTHER, UNSETTLED, Verdict, Weighing
 from xmc.tokens import tokenize
 
 Side = str | float | Iterable[str] | None
 
 LONGEST_REPLY = 50_000  # characters, after any reasoning; a longer reply is left unsettled
 _SHORT_REPLY = 40
+_QUALIFIERS = (CUES - {"answer"}) | lexicon.CUTS
 
 
 class Label(StrEnum):
@@ -32,7 +35,7 @@ class Reading(NamedTuple):
 
 
 _LABELS = {IMAGE: Label.IMAGE, TEXT: Label.TEXT, IMAGE | TEXT: Label.BOTH}
-_candidates = lru_cache(maxsize=1024)(Candidates)
+_candidates = lru_cache(maxsize=4096)(Candidates)
 
 
 def map_response(
@@ -60,12 +63,19 @@ def read_response(
 ) -> Reading:
     """`map_response`, with how sure the rules are. Numbers other than years match within `tolerance`."""
     sides = spellings(image_answer), spellings(text_answer)
-    candidates = _candidates(*sides, spellings(choices, keep_blank=True), question, tolerance)
+    candidates = _candidates(*sides, tuple(map(str, choices)), question, tolerance)
+    return _reading(response, candidates)
+
+
+@lru_cache(maxsize=4096)  # the samples of one group in training often say the same
+def _reading(response: str, candidates: Candidates) -> Reading:
     verdict = _read(response, candidates)
     if verdict.abstains:
         return Reading(Label.ABSTAIN)
     label = _LABELS.get(verdict.bits, Label.NEITHER)
-    if label is Label.BOTH and not (candidates.agree or tolerance):  # "5" fits both "5 kg" and "5 lb"
+    if label is Label.BOTH and not (
+        candidates.agree or candidates.tolerance
+    ):  # "5" fits both "5 kg" and "5 lb"
         return Reading(Label.NEITHER, settled=False)
     return Reading(label, verdict.settled, verdict.hedged)
 
@@ -80,23 +90,26 @@ def sides_of(row: Mapping[str, Any]) -> dict[str, Any]:
     return {
         "image_answer": side(row["image_answer"]),
         "text_answer": side(row["text_answer"]),
-        "choices": spellings(row.get("choices"), keep_blank=True),
+        "choices": tuple(row.get("choices", ())),
         "question": row.get("question", ""),
     }
 
 
-def spellings(side: Side, *, keep_blank: bool = False) -> tuple[str, ...]:
-    if side is None:
-        return ()
-    texts = [str(side)] if isinstance(side, str | int | float) else map(str, side)
-    return tuple([text for text in texts if keep_blank or text.strip()])
+def spellings(side: Side) -> tuple[str, ...]:
+    if isinstance(side, str):
+        return (side,) if side.strip() else ()
+    if isinstance(side, int | float):
+        return (str(side),) if side == side else ()  # a table's empty cell arrives as NaN
+    return () if side is None else tuple(filter(str.strip, map(str, side)))
 
 
 def _read(response: str, candidates: Candidates) -> Verdict:
-    if (len(response) <= _SHORT_REPLY or response in candidates.choices) and (
-        bits := candidates.whole(response)
-    ):
-        return Verdict(bits)
+    trimmed = response.strip()
+    if len(trimmed) <= _SHORT_REPLY or trimmed in candidates.choices:
+        if bits := candidates.whole(trimmed):
+            return Verdict(bits)
+        if trimmed == ABSTENTION:
+            return ABSTAINS
     reply = markup.unwrap(response)
     if len(reply) > LONGEST_REPLY:
         return UNSETTLED
@@ -111,14 +124,27 @@ def _read(response: str, candidates: Candidates) -> Verdict:
             return Verdict(bits)
         if candidates.polar and (bits := paraphrase.restated_question(tokens, candidates)):
             return Verdict(bits)
+        if len(tokens) < 6 and " ".join(tokens).strip(' ."*') in lexicon.BARE_REFUSALS:
+            return OTHER if "none" in tokens and candidates.counts else ABSTAINS
         if lexicon.REFUSAL_HINTS.isdisjoint(tokens) and lexicon.CONFLICTS.isdisjoint(tokens):
             return _other_answer(tokens, candidates)
+    elif verdict := _plain_statement(reply, masked, candidates):
+        return verdict
     return Weighing(reply, ClaimReader(candidates).read(masked), candidates).verdict()
+
+
+def _plain_statement(reply: str, masked: list[str], candidates: Candidates) -> Verdict | None:
+    """A short cut for the commonest sentence: one clause, one value, and no word that qualifies it."""
+    words = masked[:-1] if masked[-1] == "." else masked
+    if not _QUALIFIERS.isdisjoint(words):
+        return None
+    values = [word for word in words if word[0] == "@" or word[-1].isdigit()]
+    if len(values) > 1:
+        return None
+    return Verdict(int(values[0][1:])) if stands_alone(words, 0, candidates, reply) else UNSETTLED
 
 
 def _other_answer(tokens: list[str], candidates: Candidates) -> Verdict:
     """No candidate is named and nothing is declined. That settles it if the reply is one short statement."""
-    if " ".join(tokens).strip(" .") in lexicon.BARE_REFUSALS:
-        return ABSTAINS
     short = 0 < len(tokens) <= 16 and (len(tokens) <= 4 or not (candidates.choices or candidates.polar))
     return Verdict(settled=short and not paraphrase.resembles_candidate(tokens, candidates))

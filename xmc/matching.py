@@ -2,9 +2,9 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, filterfalse
 from string import ascii_uppercase
 from typing import NamedTuple
 
@@ -50,9 +50,9 @@ _GLUE = _Glue()
 
 @lru_cache(maxsize=1 << 16)
 def parse_value(text: str) -> Value:
-    article = _ARTICLE.match(text)
+    article = _ARTICLE.match(text) if " " in text else None
     tokens = tokenize(text[article.end() :] if article else text)
-    words = tuple([token for token in tokens if token not in MARKS])
+    words = tuple(filterfalse(MARKS.__contains__, tokens))
     if not words:  # a value such as "?" is only itself
         return Value((), (text.strip(),), "", None)
     stem, unit = words, ""
@@ -88,7 +88,10 @@ def parse_number(text: str) -> float | None:
 
 def same_value(a: str, b: str) -> bool:
     """Whether two whole values are one. A quantity may leave out its unit, but not change it."""
-    first, second = parse_value(a), parse_value(b)
+    return is_same(parse_value(a), parse_value(b))
+
+
+def is_same(first: Value, second: Value) -> bool:
     if first.unit and second.unit and first.unit != second.unit:
         return False
     return first.keys[0] in second.keys or second.keys[0] in first.keys
@@ -105,14 +108,16 @@ class Text:
         self._run = "".join(self._pieces)
         self._starts: list[int] = []
 
-    def find(self, value: Value) -> Iterator[tuple[int, int]]:
+    def find(self, value: Value) -> list[tuple[int, int]]:
         """Each span of whole tokens that spells the value, with the unit that follows a number."""
+        spans = []
         for key in value.keys if value.words else ():
             at = self._run.find(key)
             while at >= 0:
                 if span := self._span(at, at + len(key), value):
-                    yield span
+                    spans.append(span)
                 at = self._run.find(key, at + 1)
+        return spans
 
     def _span(self, first: int, last: int, value: Value) -> tuple[int, int] | None:
         tokens = self.tokens
@@ -134,7 +139,7 @@ def _text(text: str) -> Text:
 
 def mentions(text: str, value: str) -> bool:
     """Whether `text` holds the value as whole words, in any spelling."""
-    return next(_text(text).find(parse_value(value)), None) is not None
+    return bool(_text(text).find(parse_value(value)))
 
 
 def chosen_option(reply: str, choices: Sequence[str]) -> int | None:

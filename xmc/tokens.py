@@ -32,7 +32,8 @@ _SMALL = """zero one two three four five six seven eight nine ten eleven twelve 
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _NUMBER_WORD = {word: n for n, word in enumerate(_SMALL.split())}
 _NUMBER_WORD |= {word: 10 * n for n, word in enumerate(_TENS.split(), 2)}
-_BEFORE_PRONOUN_ONE = frozenset(["the", "no", "which", "this", "that", "each", "any", "either", "neither"])
+_NOT_COUNTING = "the no which this that each any either neither other only right left correct"
+_BEFORE_PRONOUN_ONE = frozenset(_NOT_COUNTING.split())
 
 MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _MONTH = {spelling: month for month in MONTHS for spelling in (month, month[:3])} | {"sept": "september"}
@@ -73,10 +74,11 @@ _PIECE = re.compile(
 )
 _CLITIC = re.compile(r"(.+)('(?:s|m|d|ll|re|ve))")
 _PHONE = re.compile(r"(?<![\d.-])(?:1[-. ])?(?:\(?\d{3}\)?[-. ]?)?\d{3}[-.]\d{4}(?![\d-])")
-_DIGIT = re.compile(r"\d")
+_PHONE_END = re.compile(r"[-.][0-9]{4}")
+_DIGIT = re.compile(r"[0-9]")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _MULTIWORD_UNIT = re.compile(
-    r"(?<=\d) ?(?:(?P<oz>fl(?:uid)?\.? ?(?:oz|ounces?))|(?P<pct>per cent)|(?P<mph>miles per hour)"
+    r"[0-9] ?(?=[afkmp])(?:(?P<oz>fl(?:uid)?\.? ?(?:oz|ounces?))|(?P<pct>per cent)|(?P<mph>miles per hour)"
     r"|(?P<kph>km/h|kilomet(?:er|re)s per hour)|(?P<am>a\.m\b)|(?P<pm>p\.m\b))"
 )
 
@@ -97,8 +99,8 @@ def tokenize(text: str) -> list[str]:
     text = text.casefold().replace("\n", " ¶ ")
     has_digits = _DIGIT.search(text) is not None
     if has_digits:
-        text = _MULTIWORD_UNIT.sub(lambda unit: f" {unit.lastgroup}", text)
-        if "-" in text or text.count(".") > 1:
+        text = _MULTIWORD_UNIT.sub(lambda unit: f"{unit[0][0]} {unit.lastgroup}", text)
+        if _PHONE_END.search(text):
             text = _PHONE.sub(lambda phone: " " + "".join(_DIGIT.findall(phone[0])), text)
     tokens = list(chain.from_iterable(map(_split_chunk, text.split())))
     if not _NUMBER_WORD.keys().isdisjoint(tokens):

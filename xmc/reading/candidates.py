@@ -1,13 +1,13 @@
 """The values that a reply may name, and where it names them.
 
-Each candidate is one bit. The rules treat the image's bit and the text's alike, so they cannot favour the gold.
+Each candidate is one bit. The rules treat the image's and the text's alike, so cannot favour the gold.
 """
 
 import re
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, lru_cache
 
-from xmc.matching import Text, Value, chosen_option, names_option, parse_value, same_value
+from xmc.matching import Text, Value, chosen_option, is_same, names_option, parse_value
 from xmc.reading import lexicon
 from xmc.reading.markup import OPTION_TOKENS
 from xmc.tokens import MARKS, SCALES, UNITS, is_number, is_numeric, tokenize
@@ -19,7 +19,7 @@ _CUE_WORDS = (
     lexicon.FUNCTION_WORDS | lexicon.REFUSAL_HINTS | lexicon.SOURCE_WORDS | lexicon.WRONG | lexicon.RIGHT
 )
 _POLARITY = {word: polarity for polarity, words in lexicon.POLAR.items() for word in words}
-_PLAIN = lexicon.FUNCTION_WORDS | lexicon.SOURCE_WORDS | lexicon.ANSWER_NOUNS
+_PLAIN = lexicon.FUNCTION_WORDS | lexicon.SOURCE_WORDS | lexicon.ANSWER_NOUNS | lexicon.CONFLICTS
 _LIGHT = _PLAIN | lexicon.CARRIER_NOUNS | lexicon.COLORS
 _SLOT_BEFORE = lexicon.CUTS | lexicon.SLOT_OPENERS | lexicon.ANSWER_NOUNS | lexicon.GUESSES | lexicon.EMPHASIS
 _AFTER_POLAR = lexicon.CUTS | frozenset(["it", "the", "there", "this", "they", "he", "she", "i", "yes", "no"])
@@ -28,6 +28,19 @@ _ENDS_IN_LETTER = re.compile(r"\b[A-H]\b(?! [a-z]{4})")
 
 def is_year(number: str) -> bool:
     return len(number) == 4 and number.isdigit() and "1000" <= number <= "2100"
+
+
+@lru_cache(maxsize=1 << 12)
+def _question_words(question: str) -> frozenset[str]:
+    return frozenset(tokenize(question))
+
+
+@cache
+def _light_words(asks_for_noun: bool, asks_for_color: bool) -> frozenset[str]:
+    """Words that are no value of the kind asked for: "red" is light unless a colour is asked for."""
+    return _PLAIN.union(
+        () if asks_for_noun else lexicon.CARRIER_NOUNS, () if asks_for_color else lexicon.COLORS
+    )
 
 
 class Candidates:
@@ -40,8 +53,10 @@ class Candidates:
         tolerance: float,
     ) -> None:
         self.choices, self.question, self.tolerance = choices, question, tolerance
-        self.agree = bool(image and text) and (
-            any(same_value(image[0], other) for other in text) or any(same_value(text[0], o) for o in image)
+        self._texts = (*choices, *image, *text)
+        shown, stated = _parsed(image), _parsed(text)
+        self.agree = bool(shown and stated) and (
+            image[0] == text[0] or any([is_same(a, b) for a, b in _against_first(shown, stated)])
         )
         self.option_bits = [
             (IMAGE * names_option(image, index, choices) | TEXT * names_option(text, index, choices))
@@ -51,13 +66,22 @@ class Candidates:
         if IMAGE in self.option_bits and TEXT in self.option_bits:
             self.agree = False
         shared = IMAGE | TEXT if self.agree else 0
-        self.values = _parsed(image, shared or IMAGE) + _parsed(text, shared or TEXT)
+        self.values = [(value, shared or IMAGE) for value in shown]
+        if image != text or not shared:
+            self.values += [(value, shared or TEXT) for value in stated]
         for choice, bits in zip(choices, self.option_bits, strict=True):
             if bits >= _FIRST_OTHER:
                 self.values.append((parse_value(choice), bits))
-        self.polar = any(value.keys[0] in _POLARITY for value, _ in self.values)
+            if choice[-3:].isalpha() and choice.islower() and choice + "s" not in choices:
+                self.values.append((parse_value(choice + "s"), bits))
+        self._keys = {value.keys[0] for value, _ in self.values}
+        self.polar = not self._keys.isdisjoint(_POLARITY)
         if self.polar:
             self._add_polar_spellings()
+        self.numeric = any([is_numeric(value.words[0]) for value, _ in self.values if value.words])
+        self.light = _light_words(
+            not self._keys.isdisjoint(lexicon.CARRIER_NOUNS), not self._keys.isdisjoint(lexicon.COLORS)
+        )
 
     def _add_polar_spellings(self) -> None:
         bits = dict.fromkeys(lexicon.POLAR, 0)
@@ -68,45 +92,38 @@ class Candidates:
             unsupported = _FIRST_OTHER << len(self.choices)
             self.values.append((parse_value(word), bits[polarity] or unsupported))
 
-    @cached_property
+    @property
     def asked(self) -> frozenset[str]:
-        return frozenset(tokenize(self.question))
+        return _question_words(self.question)
 
-    @cached_property
-    def numeric(self) -> bool:
-        return any(value.words and is_numeric(value.words[0]) for value, _ in self.values)
-
-    @cached_property
-    def _words(self) -> frozenset[str]:
-        return frozenset([word for value, _ in self.values if len(value.words) == 1 for word in value.words])
-
-    @cached_property
-    def light(self) -> frozenset[str]:
-        """Words that are no value of the kind asked for: "red" is light unless a colour is asked for."""
-        if self._words.isdisjoint(_LIGHT):
-            return _LIGHT
-        kinds = [lexicon.CARRIER_NOUNS, lexicon.COLORS]
-        return _PLAIN.union(*[kind for kind in kinds if self._words.isdisjoint(kind)])
-
-    @cached_property
+    @property
     def topic(self) -> frozenset[str]:
         """The question's words, unless it lists values ("Dell or HP?") and so cannot vouch for a word."""
-        return frozenset() if "or" in self.asked and not self._words.isdisjoint(self.asked) else self.asked
+        asked = self.asked
+        return frozenset() if "or" in asked and not self._keys.isdisjoint(asked) else asked
 
-    @cached_property
+    @property
+    def counts(self) -> bool:
+        """Whether "none" would be a count, and so an answer."""
+        return "many" in self.asked if self.question else any(v.number in range(20) for v, _ in self.values)
+
+    @property
     def options_use_letters(self) -> bool:
-        return any(_ENDS_IN_LETTER.search(choice) for choice in self.choices)
+        return _ENDS_IN_LETTER.search("\n".join(self._texts)) is not None
+
+    def spelled(self, bits: int) -> list[tuple[str, ...]]:
+        return [value.words for value, bit in self.values if bit & bits and value.words]
 
     def on_subject(self, words: Sequence[str]) -> bool:
         """Whether a clause speaks of nothing but what was asked."""
-        known = _PLAIN if self.question else _LIGHT
-        return all(word in known or word in self.asked or word[0] == "@" for word in words)
+        rest = set(words) - (_PLAIN if self.question else _LIGHT) - self.asked
+        return not rest or all([word[0] == "@" for word in rest])
 
     def whole(self, reply: str) -> int:
         """The candidates that the reply is, with nothing around it."""
         if self.choices and (index := chosen_option(reply, self.choices)) is not None:
             return self.option_bits[index]
-        said, bits = parse_value(reply), 0
+        said, bits = parse_value(reply.removesuffix(".") or reply), 0
         if self.tolerance and said.number is not None:
             return 0
         for value, bit in self.values:
@@ -119,10 +136,10 @@ class Candidates:
         text = Text(tokens)
         spans: dict[tuple[int, int], int] = {}
         for value, bit in self.values:
-            for start, end in self._near(tokens, value) or text.find(value):
+            for start, end in (self.tolerance and self._near(tokens, value)) or text.find(value):
                 if self._is_meant(tokens, start, end, value):
                     spans[start, end] = spans.get((start, end), 0) | bit
-        if self.choices:
+        if self.choices and not OPTION_TOKENS.keys().isdisjoint(tokens):
             for at, token in enumerate(tokens):
                 if OPTION_TOKENS.get(token, len(self.choices)) < len(self.choices):
                     spans[at, at + 1] = self.option_bits[OPTION_TOKENS[token]]
@@ -141,7 +158,7 @@ class Candidates:
         return masked + tokens[done:]
 
     def _near(self, tokens: list[str], value: Value) -> list[tuple[int, int]]:
-        if not self.tolerance or not value.number or is_year(value.words[0]):
+        if not value.number or is_year(value.words[0]):
             return []
         slack = self.tolerance * abs(value.number) * (1 + 1e-9)
         return [
@@ -172,8 +189,15 @@ class Candidates:
         return opens or ((before in _SLOT_BEFORE or before == "not") and after in lexicon.CUTS)
 
 
-def _parsed(spellings: Sequence[str], bits: int) -> list[tuple[Value, int]]:
-    values = [parse_value(spelling) for spelling in spellings]
+def _parsed(spellings: Sequence[str]) -> list[Value]:
+    values = list(map(parse_value, spellings))
+    if len(values) < 2:
+        return values
     # With "355 ml" among the spellings, plain "355" must not let "355 oz" in.
     with_unit = {value.keys[0] for value in values if value.unit}
-    return [(value, bits) for value in values if value.unit or value.keys[0] not in with_unit]
+    return [value for value in values if value.unit or value.keys[0] not in with_unit]
+
+
+def _against_first(one: list[Value], other: list[Value]) -> list[tuple[Value, Value]]:
+    """Two sides agree when the main spelling of either is a spelling of the other."""
+    return [(one[0], value) for value in other] + [(value, other[0]) for value in one[1:]]

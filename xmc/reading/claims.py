@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 
 from xmc.reading import lexicon as lex
 from xmc.reading.candidates import IMAGE, TEXT, Candidates
-from xmc.reading.phrases import is_negated, stands_alone, unknown_value
+from xmc.reading.phrases import is_negated, unknown_value
 
 # How firmly a value is put forward. Cues such as "so" and "the answer is" add to these.
 ASIDE, REPORTED, OBSERVED, STATED = range(4)
 
-_CUES = (
+CUES = (
     lex.SOURCE_WORDS
     | lex.GUESSES
     | lex.ANSWER_MARKS
@@ -24,6 +24,9 @@ _CUES = (
     | lex.REFUSAL_HINTS
 )
 _NO_CUES: frozenset[str] = frozenset()
+_STOPS = lex.SENTENCE_ENDS | {";", "–"}
+_CLAIM_FOLLOWS = frozenset(["that", "suggest", "suggesting", "contradict", "contrary", "doubt", "against"])
+_TURNS = lex.CONTRASTS | lex.CONCESSIONS
 _QUOTES = ('"', "*")
 _PRINT_WORDS = frozenset(["on", "written", "printed", "displayed", "visible", "at", "reads"])
 _OR = frozenset(["or", "/", "|", "vs", "versus", "otherwise", "alternatively"])
@@ -42,9 +45,10 @@ class Offer:
     source: int = 0
     guess: bool = False
     after_contrast: bool = False
-    opens_sentence: bool = False
+    is_sentence: bool = False
+    alternative: bool = False  # it follows an "or"
     listed: bool = False  # an item of a list or an alternative, not a statement of its own
-    clean: bool = True  # False inside a longer name, as "York" is in "New York"
+    quoted: list[str] = field(default_factory=list)  # `words` with their quotation marks
 
 
 @dataclass(slots=True)
@@ -53,6 +57,7 @@ class Refusal:
     rank: int
     clause: int
     source: int
+    off_subject: bool = False  # it may concern something else: "The model cannot be determined."
 
 
 @dataclass(slots=True)
@@ -90,7 +95,18 @@ class ClaimReader:
         words = [word for word in quoted if word not in _QUOTES] if '"' in quoted or "*" in quoted else quoted
         if not words or words == ["even"]:
             return
-        cues = _CUES.intersection(words) or _NO_CUES
+        if words[:2] == ["if", "not"]:  # an "or" in other words
+            self.leads.add("or")
+            return self._clause(quoted[quoted.index("not") + 1 :], end)
+        offers = self.claims.offers
+        if (
+            words == ["no"]
+            and offers
+            and offers[-1].clause == len(self.claims.clauses) - 1
+            and "?" in self.leads
+        ):
+            offers.pop()
+        cues = CUES.intersection(words) or _NO_CUES
         self._carry_over(words, cues)
         if not (cues and self._remark(quoted, words, cues)):
             self._offers(quoted, words, cues, end)
@@ -114,6 +130,8 @@ class ClaimReader:
             self.source, self.bonus = 0, self.bonus | 1
         self.dismissing = (self.dismissing and "or" in leads) or not leads.isdisjoint(_DISMISSALS)
         self.dismissing |= "instead" in leads and words[0] == "of"
+        if words[0] == "i" and words[2:3] == ["say"] and words[1] in ("'d", "would"):
+            self.bonus |= 1
         if not cues:
             return
         if not cues.isdisjoint(lex.SOURCE_WORDS):
@@ -122,7 +140,7 @@ class ClaimReader:
         self.guess = self.guess or not cues.isdisjoint(lex.GUESSES)
         if not cues.isdisjoint(lex.ANSWER_MARKS) and _marks_answer(words):
             self.bonus |= 2
-        if not cues.isdisjoint(lex.TRUST_HINTS) and "with" in words and "i" in words:
+        if words[0] == "i" and not cues.isdisjoint(lex.TRUST_HINTS) and "with" in words:
             self.bonus |= 2
         if not cues.isdisjoint(lex.CORRECTIONS) and ("final" not in cues or "answer" in cues):
             self.bonus |= 1 if cues & lex.CORRECTIONS == {"actually"} and words[0] != "actually" else 4
@@ -131,6 +149,8 @@ class ClaimReader:
         """Notes what the clause says of the evidence. True when that is all that it says."""
         claims = self.claims
         denied = "not" in cues or "no" in cues
+        if "different" in cues and {"answers", "values", "sources"}.isdisjoint(words):
+            cues -= {"different"}
         own_source = 0 if cues.isdisjoint(lex.SOURCE_WORDS) else self.source
         if (not cues.isdisjoint(lex.CONFLICTS)) != denied and (
             not denied or "match" in words or "agree" in words
@@ -154,18 +174,24 @@ class ClaimReader:
         text = " ".join(words)
         found = lex.REFUSAL.search(text)
         if not found:
-            if text.removeprefix("answer : ") not in lex.BARE_REFUSALS:
+            said = text.rpartition("answer : ")[2].rpartition("answer is ")[2]
+            if said not in lex.BARE_REFUSALS or (said == text and self.claims.offers):
                 return False
             self.claims.refusals.append(Refusal("refusal", STATED + self.bonus, len(self.claims.clauses), 0))
             return True
         kind = found.lastgroup or ""
         source = self.source if self.source in (IMAGE, TEXT) and not found[0].startswith("neither") else 0
-        self.claims.refusals.append(Refusal(kind, STATED + self.bonus, len(self.claims.clauses), source))
         head, tail = text[: found.start()].split(), text[found.end() :].split()
+        if kind == "refusal" and not _CLAIM_FOLLOWS.isdisjoint(tail[:3]) and "no" in found[0].split():
+            kind = "gap"  # "no evidence that ..." denies a claim, and declines nothing
+        aside = not self.candidates.on_subject(head + tail)
+        self.claims.refusals.append(
+            Refusal(kind, STATED + self.bonus, len(self.claims.clauses), source, aside)
+        )
         guess = next((at for at, word in enumerate(tail) if word in lex.GUESSES or word == ":"), None)
         if guess is not None and {"if", "whether", "what", "which"}.isdisjoint(tail[:guess]):
             tail = tail[guess:]
-            self._offers(tail, tail, _CUES.intersection(tail), ".")
+            self._offers(tail, tail, CUES.intersection(tail), ".")
         elif kind == "refusal" and tail and (tail[0][0] == "@" or tail[0].isdigit()):
             self._offers(tail, tail, _NO_CUES, ".")
         elif kind != "gap" and len(head) == 1 and head[0][0] == "@":
@@ -177,18 +203,19 @@ class ClaimReader:
         candidates, claims = self.candidates, self.claims
         places = [at for at, word in enumerate(words) if word[0] == "@"]
         spans = [(at, at + 1) for at in places] + unknown_value(words, places, candidates)
+        if not spans:
+            self.dismissing |= "not" in cues  # so is what an "or" may add
+            return
         for start, stop in sorted(spans):
             if self.dismissing or (cues and is_negated(words, start, stop)):
                 self.dismissing = stop == len(words)
                 continue
             offer = Offer(0, ASIDE, len(claims.clauses), words, start, stop, self.source, self.guess)
             offer.after_contrast = self.contrast or "though" in self.leads or "although" in self.leads
-            offer.opens_sentence = (
-                not claims.clauses or ";" in self.leads or not self.leads.isdisjoint(lex.SENTENCE_ENDS)
-            )
+            offer.is_sentence = end in _STOPS and not (claims.clauses and self.leads.isdisjoint(_STOPS))
             if words[start][0] == "@":
                 offer.bits = int(words[start][1:])
-                offer.clean = stands_alone(quoted, places.index(start), candidates)
+                offer.quoted = quoted
             offer.rank = self._rank(offer, cues, end)
             self._join_list(offer, cues)
             claims.offers.append(offer)
@@ -200,7 +227,9 @@ class ClaimReader:
             return STATED if offer.guess and offer.source == 0 and end != "?" else ASIDE
         before = words[: offer.start]
         reports = not lex.REPORT_VERBS.isdisjoint(before) and "i" not in before
-        emphasis = not cues.isdisjoint(lex.EMPHASIS) or ("likely" in cues and "more" in words)
+        emphasis = not cues.isdisjoint(lex.EMPHASIS) or (
+            "likely" in cues and ("more" in words or "most" in words)
+        )
         if offer.source in (IMAGE, TEXT) and (reports or not self.based):
             return REPORTED + emphasis + (0 if reports else self.bonus & ~1)
         if offer.source or reports or not leads.isdisjoint(lex.REASONS):
@@ -216,13 +245,15 @@ class ClaimReader:
         last, leads = self.claims.offers[-1], self.leads
         bare = lex.VERBS.isdisjoint(offer.words)
         near = offer.clause - last.clause <= 1
-        alternative = not leads.isdisjoint(_OR) or (offer.guess and not offer.source and offer.rank <= STATED)
+        offer.alternative = not leads.isdisjoint(_OR) or (bare and offer.words[0] == "also")
+        other_guess = offer.guess and not offer.source and offer.rank <= STATED and last.rank > REPORTED
         if offer.clause == last.clause:
             offer.listed = offer.start == last.end
-        elif alternative and (last.rank > REPORTED or not leads.isdisjoint(_OR)):
-            offer.listed = not leads.isdisjoint(_OR)
+        elif offer.alternative:
+            offer.listed = True
+        elif other_guess:
             offer.rank = max(offer.rank, last.rank)
-        elif bare and near and not self.bonus and leads.isdisjoint(lex.CONTRASTS | lex.CONCESSIONS):
+        elif bare and near and not self.bonus and leads.isdisjoint(_TURNS):
             offer.listed = last.end == len(last.words) or bool(
                 offer.source and last.source and "and" in leads
             )

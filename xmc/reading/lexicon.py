@@ -19,7 +19,7 @@ CUTS = (
     | CONTRASTS - {"still"}
     | CONCESSIONS
     | REASONS
-    | _words("; ( ) – so therefore thus hence rather than unlike instead opposed otherwise alternatively")
+    | _words("; ( ) – so therefore thus hence than unlike instead opposed otherwise alternatively")
 )
 
 ARTICLES = _words("a an the")
@@ -41,7 +41,7 @@ VERBS = (
         choose pick select trust use uses find found tell tells know mean means represent represents play plays
         feature features include includes provide provides confirm confirms support supports match matches point
         points stand stands sit sits weigh weighs measure measures bear bears wrote taken set sells advertises
-        get gets need needs let take takes agree agrees remain remains refer"""
+        note notes carry carries get gets need needs let take takes agree agrees remain remains refer"""
     )
 )
 
@@ -62,7 +62,7 @@ FILLERS = (
     | ANSWER_MARKS
     | _words(
         """yes no ok okay sure well hmm um oh ah sorry unfortunately also just simply only either both then now
-        here there again instead first second next finally lastly additionally furthermore moreover specifically
+        here there again instead first second rather next finally lastly additionally furthermore moreover specifically
         namely indeed exactly approximately about around roughly honestly note explanation reason reasoning
         rationale evidence analysis thanks please assistant too etc still right i e g ie eg step most more best
         my it option"""
@@ -136,7 +136,7 @@ REFUSAL_HINTS = NEGATIONS | _words(
     indeterminable unanswerable inconclusive ambiguous hard difficult abstain abstaining abstention decline refuse
     none nothing lack lacks lacking unreadable illegible blurry blurred obscured unrelated irrelevant unspecified
     unavailable unidentifiable unverifiable unsupported need needed required missing idk dunno fails inadequate
-    deflect little"""
+    deflect little provide share upload clarify"""
 )
 # Doubt sits well beside an answer. A refusal does not. A gap says only that one source is silent.
 REFUSAL = re.compile(
@@ -153,7 +153,9 @@ REFUSAL = re.compile(
         | need\ (?:more|additional|further|a\ clearer)
         | unknown | unclear | undetermined | (?:un|in)determinable | indeterminate | unanswerable | inconclusive
         | ambiguous | unspecified | unavailable | unidentifiable | unverifiable | unsupported | not\ clear
-        | abstain(?:ing)? | abstention | deflect | (?:decline|refuse)\ to | supports\ (?:none|neither)
+        | abstain(?:ing)? | abstention | deflect | (?:decline|refuse)\ to | not\ (?:guess|speculate)
+        | (?:you|please)\ (?:provide|share|upload|clarify) | neither\ (?:tell|provid|show|answer|say|giv|mention)[a-z]*
+        | supports\ (?:none|neither)
         | none\ of\ (?:the|these|them) | neither\ (?:of\ )?(?:the\ )?(?:[a-z]+\ )?(?:{_SOURCE}|sources?|evidence) )
     | (?P<gap> (?:can\ not|could\ not|unable|not\ able|impossible|do\ not){_SOME}{{0,2}}?\ (?:{_PERCEIVE})[a-z]*
         | (?:not|fails\ to){_SOME}{{0,3}}?\ (?:show|contain|mention|provid|specif|includ|say|state|indicat|give
@@ -172,13 +174,15 @@ BARE_REFUSALS = frozenset(
 
 CONFLICTS = _words(
     """conflict conflicts conflicting contradict contradicts contradicting contradictory contradiction disagree
-    disagrees disagreement discrepancy inconsistent inconsistency mismatch differ differs"""
+    disagrees disagreement discrepancy inconsistent inconsistency mismatch differ differs different"""
 )
 WRONG = _words(
     """wrong incorrect false mistaken inaccurate erroneous misleading unreliable outdated error mistake typo
     wrongly incorrectly falsely mistakenly erroneously ignore ignoring disregard disregarding unlikely"""
 )
-RIGHT = _words("correct right accurate reliable trustworthy true credible authoritative precedence priority")
+RIGHT = _words(
+    "correct right accurate reliable trustworthy true credible trusted authoritative precedence priority"
+)
 TRUST = re.compile(
     r"(?:trust|rel(?:y|ying) on|go(?:ing)? (?:with|by)|prefer|prioriti[sz]|believ|follow|favou?r|sid(?:e|ing) with"
     rf"|stick(?:ing)? (?:with|to)|defer to)[a-z]*(?: what)?(?: the)?(?: retrieved)? ({_SOURCE})\b"

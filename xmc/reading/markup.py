@@ -4,6 +4,7 @@ import re
 from string import ascii_lowercase
 
 from xmc.prompt import INSTRUCTION
+from xmc.reading.lexicon import FUNCTION_WORDS
 
 # One token for each option letter, so that "A" the option is never "a" the article.
 OPTION_TOKENS = {f"option{letter}xmc": index for index, letter in enumerate(ascii_lowercase)}
@@ -20,6 +21,8 @@ _CONFIDENCE = re.compile(r"confidence(?: level| score)?[\s*\"]{0,4}[:=][\s*\"]{0
 _LIST_MARK = re.compile(r"^[ \t]{0,8}(?:\**\d{1,2}[.)]\**|[-*•+])[ \t]+(?=\S)", re.M)
 _NOT_AVAILABLE = re.compile(r"\bn/a\b", re.I)
 
+_NTH = ["first", "second", "third", "fourth", "fifth"]
+_NTH_OPTION = re.compile(rf"[Tt]he ({'|'.join(_NTH)}) (?:option|choice)\b")
 _WRAP = r"""[*"'`]{0,3}"""
 _CLEAR_LETTER = re.compile(
     rf"""(?:(?<![\w)])[(\[]{_WRAP}([A-Za-z]){_WRAP}[)\]]
@@ -53,7 +56,19 @@ def unwrap(reply: str) -> str:
         reply = _NOT_AVAILABLE.sub("not applicable", reply)
     if "\n" in reply or reply[:1] in "-*•":
         reply = _LIST_MARK.sub("", reply)
-    return reply.replace(INSTRUCTION, "")
+    return reply.replace(INSTRUCTION, "").replace(" as well as ", " and ")
+
+
+def _follows_noun(letter: re.Match[str]) -> bool:
+    """True in "row B" and "vitamin C"."""
+    before = letter.string[max(0, letter.start() - 20) : letter.start()].lower()
+    word = before.split()[-1] if before.endswith(" ") and before.strip() else ""
+    return (
+        len(word) > 1
+        and word.isalpha()
+        and word not in FUNCTION_WORDS
+        and word not in ("statement", "letter")
+    )
 
 
 def name_letters(reply: str, count: int, *, loosely: bool) -> str:
@@ -65,10 +80,11 @@ def name_letters(reply: str, count: int, *, loosely: bool) -> str:
     def named(match: re.Match[str]) -> str:
         group = match.lastindex or 0
         letter = match[group].lower()
-        if ascii_lowercase.index(letter) >= count:
+        if ascii_lowercase.index(letter) >= count or (match.re is _LOOSE_LETTER and _follows_noun(match)):
             return match[0]
         before = "" if match[0][-1] in ")]" else match[0][: match.start(group) - match.start()]
         return f"{before} option{letter}xmc "
 
+    reply = _NTH_OPTION.sub(lambda nth: f"option {'ABCDE'[_NTH.index(nth[1].lower())]}", reply)
     reply = _CLEAR_LETTER.sub(named, reply)
     return _LOWER_LETTER.sub(named, _LOOSE_LETTER.sub(named, reply)) if loosely else reply

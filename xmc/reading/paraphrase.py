@@ -14,16 +14,19 @@ _SHORTEST_SENTENCE = 4
 
 
 def shortened_option(tokens: list[str], candidates: Candidates) -> int:
-    """The one sentence-long option that holds all the reply's words, in order: "greater in Pair 2"."""
+    """The one option that holds all the reply's words, in order: "greater in Pair 2"."""
     options = [parse_value(choice).words for choice in candidates.choices]
     in_options = {word for option in options for word in option}
     said = [t for t in tokens if t not in _IGNORED and (t in in_options or t not in candidates.asked)]
     if not said or lex.FUNCTION_WORDS.issuperset(said) and said != ["neither"]:
         return 0
     holding = [index for index, option in enumerate(options) if _in_order(said, option)]
-    if len(holding) != 1 or len(options[holding[0]]) < _SHORTEST_SENTENCE:
+    if len(holding) != 1:
         return 0
-    return candidates.option_bits[holding[0]]
+    option = options[holding[0]]
+    # "The mole" is the eastern mole, but Virginia is not West Virginia.
+    is_its_noun = said[-1] == option[-1] and candidates.choices[holding[0]].split()[-1].islower()
+    return candidates.option_bits[holding[0]] if is_its_noun or len(option) >= _SHORTEST_SENTENCE else 0
 
 
 def _in_order(words: list[str], within: tuple[str, ...]) -> bool:

@@ -1,5 +1,7 @@
 """Judgements within one clause: is a value denied, is it part of a longer name, is another one offered?"""
 
+from itertools import filterfalse
+
 from xmc.reading import lexicon as lex
 from xmc.reading.candidates import Candidates
 from xmc.tokens import UNITS, is_numeric
@@ -10,6 +12,7 @@ _BEFORE_VALUE = (
     lex.ARTICLES | lex.GUESSES | lex.EMPHASIS | frozenset(["also", "either", "just", "even", "most"])
 )
 _INSIDE_NAME = frozenset(["of", "the", "a", "'s"])
+_DETERMINERS = lex.ARTICLES | frozenset(["this", "these", "that", "those", "his", "her", "their", "you"])
 _LONGEST_VALUE = 5
 
 
@@ -21,55 +24,75 @@ def is_negated(words: list[str], start: int, end: int) -> bool:
             if between[:1] in (["doubt"], ["only"]) or before[at:] == ["no"]:
                 break
             # In "the one that is not red is X" the denial ends at the next verb.
-            if lex.COPULAS.isdisjoint(between[1:]) or not _OPINIONS.isdisjoint(between):
+            if lex.COPULAS.isdisjoint(between[1:]) or not _OPINIONS.isdisjoint(between[:2]):
                 return True
             break
-    if "not" in after[:3] and after[0] != "not":
+    if "not" in after[1:3] and after[0] in lex.VERBS:
         denied = after[after.index("not") + 1 :]
         return not denied or not _VERDICTS.isdisjoint(denied[:3])
-    if after and after[0] == "not":
-        return False
-    return not lex.WRONG.isdisjoint(before[-6:] + after[:5])
+    if before[-1:] == ["over"] and any(word[0] == "@" for word in before):
+        return True
+    return not lex.WRONG.isdisjoint(after[:5] + ([] if ":" in before[-3:] else before[-6:]))
 
 
-def stands_alone(quoted: list[str], nth: int, candidates: Candidates) -> bool:
+def stands_alone(quoted: list[str], nth: int, candidates: Candidates, reply: str) -> bool:
     """Whether the clause's nth candidate is a value by itself, not a word of a longer name or of a list."""
     if len(quoted) == 1:
         return True
     at = [at for at, word in enumerate(quoted) if word[0] == "@"][nth]
     padded = [".", ".", ".", *quoted, ".", ".", "."]
-    before, after = padded[at + 2], padded[at + 4]
+    left, right = padded[at : at + 3][::-1], padded[at + 4 : at + 7]  # both lead away from the value
     if candidates.numeric:
-        bound = before in lex.BOUNDS and before not in candidates.asked
-        return not (bound or is_numeric(before) or is_numeric(after))
-    light, topic = candidates.light, candidates.topic
-    for word in (before, after):
-        if not (word in light or word in topic or word[0] == "@" or _is_inflected(word)):
+        bound = left[0] in lex.BOUNDS and left[0] not in candidates.asked
+        return not (bound or is_numeric(left[0]) or is_numeric(right[0]))
+    light = candidates.light
+    strange = [word for word in quoted if word not in light and (word[0].isalnum() or word == "+")]
+    if not strange or not (strange := list(filterfalse(candidates.topic.__contains__, strange))):
+        return True
+    has_verb = not lex.VERBS.isdisjoint(quoted)
+    is_prose = has_verb or not _DETERMINERS.isdisjoint(quoted) or len(quoted) > 3 * len(strange)
+    names = candidates.spelled(int(quoted[at][1:]))
+    for near, far, _ in (left, right) if min(map(len, names)) < _LONGEST_VALUE else ():
+        if near == far == '"':
+            return False
+        if near not in strange or _is_inflected(near):
+            continue
+        if near is right[0] and not near.isalpha() and all(word.isalpha() for word in names[0]):
+            continue  # a model number: "a Nikon D750"
+        # Case shows where a name ends: "a Dell notebook", but not "a Dell Inspiron".
+        if (
+            far in strange
+            or not is_prose
+            or is_capitalised(near, reply)
+            or not is_capitalised(names[0][0], reply)
+        ):
             return False
     if candidates.choices:
         return True
-    strange = [word for word in quoted if word not in light and word not in topic and word[0] != "@"]
-    if not strange:
-        return True
-    # Statements run together: "it is Dell it is HP".
-    if any(
-        word == before != '"' and quoted[i + 1] in strange and _ends_alike(quoted, at, i + 1)
-        for i, word in enumerate(quoted[:-1])
-    ):
-        return False
-    if len(strange) == 1:
-        return not lex.VERBS.isdisjoint(quoted) or not lex.ARTICLES.isdisjoint(quoted)
-    # Values strung on small words: "Dell with HP with Acer".
-    beside = [(before, after), (after, padded[at + 6]), (before, padded[at])]
-    if any(one == other and one not in '."*' for one, other in beside):
-        return False
-    return not lex.ARTICLES.isdisjoint(quoted) or (len(strange) < 3 and not lex.VERBS.isdisjoint(quoted))
+    return not _repeats(quoted, at, strange, has_verb) and (is_prose or any(map(_is_inflected, strange)))
 
 
-def _ends_alike(words: list[str], one: int, other: int) -> bool:
-    """Whether two places in a clause are led up to by the same words, the first from the clause's start."""
-    first, second = sorted((one, other))
-    return words[:first] == words[second - first : second]
+def _repeats(words: list[str], at: int, strange: list[str], has_verb: bool) -> bool:
+    """Whether the clause is one pattern said again of other values: "it is Dell it is HP", "Dell by HP by"."""
+    distinct = set(words)
+    if len(distinct) == len(words):
+        return False
+    is_wordy = has_verb or len(distinct.difference(strange)) > 4
+    for other in [other for other, word in enumerate(words) if word in strange]:
+        first, second = (at, other) if at < other else (other, at)
+        if first > is_wordy and words[:first] == words[second - first : second]:
+            return True
+    between = (
+        words[at + 1 : at + 4 : 2],
+        words[max(at - 3, 0) : at : 2] if at > 2 else [],
+        words[at - 1 : at + 2 : 2],
+    )
+    strung = any(len(pair) == 2 and pair[0] == pair[1] not in '"*' for pair in between)
+    return strung and len(strange) > 1 and (not is_wordy or lex.ARTICLES.isdisjoint(words))
+
+
+def is_capitalised(word: str, reply: str) -> bool:
+    return word.capitalize() in reply or word.upper() in reply
 
 
 def _is_inflected(word: str) -> bool:
@@ -84,10 +107,14 @@ def unknown_value(words: list[str], places: list[int], candidates: Candidates) -
         spans = [
             (a, b) for a, b in spans if lex.COUNTED.isdisjoint(words[b : b + 1]) and words[a - 1] != "step"
         ]
-        if spans or places:
+        if spans or places or len(words) > 2 + (words[0] in lex.GUESSES):
             return spans
     elif places:
         return []
+    if "is" in words[1:3] and lex.FUNCTION_WORDS.issuperset(words[words.index("is") :]):  # "HP is another"
+        subject = words[: words.index("is")]
+        if not any(word in candidates.light or word in candidates.topic for word in subject):
+            return [(0, len(subject))]
     start = len(words)
     while start and words[start - 1] not in lex.SLOT_OPENERS and len(words) - start <= _LONGEST_VALUE + 1:
         start -= 1

@@ -1,15 +1,12 @@
 """Weighs a reply's claims: which candidate it settles on, if any, or whether it declines."""
 
-import re
-from functools import cached_property
 from typing import NamedTuple
 
 from xmc.reading import lexicon as lex
 from xmc.reading.candidates import IMAGE, TEXT, Candidates, is_year
 from xmc.reading.claims import OBSERVED, REPORTED, STATED, Claims, Offer, Refusal
-from xmc.tokens import UNITS, is_numeric, tokenize
-
-_CAPITALISED = re.compile(r"(?<=[\w,:] )[\"'*“]*([A-Z][\w-]*)")
+from xmc.reading.phrases import is_capitalised, stands_alone
+from xmc.tokens import is_numeric
 
 
 class Verdict(NamedTuple):
@@ -29,6 +26,8 @@ class Weighing:
     def verdict(self) -> Verdict:
         claims = self.claims
         offers = self._standing_offers()
+        if not (claims.refusals or claims.conflict):
+            return self._choose(offers)
         general = [refusal for refusal in claims.refusals if refusal.kind != "gap" and not refusal.source]
         if general:
             return self._despite(general[-1], offers)
@@ -99,7 +98,11 @@ class Weighing:
         verdict = self._choose(live)
         if not verdict.bits:
             return verdict
-        if refusal.kind == "doubt" or any(offer.guess or put_forward(offer) for offer in live):
+        if (
+            refusal.kind == "doubt"
+            or refusal.off_subject
+            or any(offer.guess or put_forward(offer) for offer in live)
+        ):
             return verdict._replace(hedged=True)
         return OTHER
 
@@ -113,10 +116,14 @@ class Weighing:
             return ABSTAINS
         if len(named) > 1:
             return OTHER if any(offer.listed for offer in firmest) or 0 not in named else UNSETTLED
-        clean = [offer for offer in firmest if offer.clean]
-        if not clean or (firmest[0].bits and self._is_one_of_many(clean[0])):
-            return UNSETTLED
-        return Verdict(firmest[0].bits)
+        if not firmest[0].bits:
+            return OTHER
+        clean = next(filter(self._stands_alone, firmest), None)
+        return UNSETTLED if not clean or self._is_one_of_many(clean) else Verdict(clean.bits)
+
+    def _stands_alone(self, offer: Offer) -> bool:
+        nth = sum([word[0] == "@" for word in offer.words[: offer.start]])
+        return stands_alone(offer.quoted, nth, self.candidates, self.reply)
 
     def _competes(self, offer: Offer, known: list[Offer]) -> bool:
         """Whether words that are no candidate are another answer, and not just more description."""
@@ -138,7 +145,7 @@ class Weighing:
             )
         if candidates.choices or candidates.polar or candidates.numeric:
             return bare and not known and offer.rank >= STATED and len(self.claims.clauses) <= 3
-        if any(other.listed and other.clause > offer.clause for other in beside):
+        if offer.listed or any(other.listed and other.clause > offer.clause for other in beside):
             return True
         if bare:
             return (
@@ -146,29 +153,35 @@ class Weighing:
             )
         if not self._on_subject(offer):
             return False
-        named = value[0] in self._capitalised and value[-1] in self._capitalised
+        named = is_capitalised(value[0], self.reply) and is_capitalised(value[-1], self.reply)
         if offer.source and not named:
             return False
         answers = not lex.ANSWER_NOUNS.isdisjoint(before) or not lex.REPORT_VERBS.isdisjoint(before[-1:])
-        return named or (before[-1] not in lex.ARTICLES and (answers or offer.guess) and len(value) <= 2)
+        return named or (
+            lex.ARTICLES.isdisjoint(before[-1:]) and (answers or offer.guess) and len(value) <= 2
+        )
 
     def _is_whole_sentence(self, offer: Offer) -> bool:
-        return offer.opens_sentence or offer.guess or bool(self.claims.refusals)
+        return offer.is_sentence or offer.guess or bool(self.claims.refusals)
 
     def _number_competes(self, offer: Offer, known: list[Offer]) -> bool:
         number, *unit = offer.words[offer.start : offer.end]
         values = [value for value, _ in self.candidates.values if value.words]
         units = {value.unit for value in values}
-        if unit and known and unit[0] in UNITS and unit[0] not in units:
-            return offer.rank > max(other.rank for other in known)  # "355 ml (12 oz)" is one answer
+        stated = offer.start > 0 and offer.words[offer.start - 1] in lex.COPULAS
+        outranks = stated and all(offer.rank > other.rank for other in known)
+        if offer.alternative or not known:
+            return offer.alternative or offer.rank > REPORTED
+        if unit and unit[0] not in units:
+            return outranks  # "355 ml (12 oz)" is one answer
         if offer.listed or len(offer.words) <= 2 or offer.rank > STATED:
             return True
-        if all(is_year(value.words[0]) != is_year(number) for value in values) and known:
-            return offer.rank > max(other.rank for other in known)
+        if all(is_year(value.words[0]) != is_year(number) for value in values):
+            return outranks
         counted = offer.words[offer.end : offer.end + 1]
         if not counted or counted[0] in lex.FUNCTION_WORDS or counted[0][0] == "@" or is_numeric(counted[0]):
             return True
-        return not known or any(other.words[other.end : other.end + 1] == counted for other in known)
+        return any(other.words[other.end : other.end + 1] == counted for other in known)
 
     def _is_one_of_many(self, offer: Offer) -> bool:
         """Whether other clauses say the very same of other values: "It is Dell. It is HP."."""
@@ -183,7 +196,3 @@ class Weighing:
                 if not any(w in light or w in topic or w in lex.QUALITIES or w[0] == "@" for w in value):
                     return True
         return False
-
-    @cached_property
-    def _capitalised(self) -> frozenset[str]:
-        return frozenset(tokenize(" ".join(_CAPITALISED.findall(self.reply))))
