@@ -34,9 +34,8 @@ def main() -> None:
     print(f"headline      {measure(lambda: headline(bundles))[1]}")
     their_aucs = json.loads(theirs.output)
     for probe in json.loads(ours.output)["probes"]:
-        print(
-            f"  {probe['name']:20} AUC {probe['overall']['auc']:.3f}, scikit-learn {their_aucs[probe['name']]:.3f}"
-        )
+        name, auc = probe["name"], probe["overall"]["auc"]
+        print(f"  {name:20} AUC {auc:.3f}, scikit-learn {their_aucs[name]:.3f}")
 
 
 if __name__ == "__main__":

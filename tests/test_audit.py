@@ -95,7 +95,14 @@ def test_a_few_undecidable_bundles_among_sound_ones_fail():
     assert "N's caption is T's with another value" in audit_bundles(bundles)["findings"][0]
 
 
-@pytest.mark.parametrize("bundles", [made_up_bundles(16, group_size=8), made_up_bundles(300, group_size=300)])
+@pytest.mark.parametrize(
+    "bundles",
+    [
+        made_up_bundles(16, group_size=8),
+        made_up_bundles(300, group_size=300),
+        made_up_bundles(300, group_size=280),
+    ],
+)
 def test_too_few_bundles_or_donor_groups_are_not_a_pass(bundles):
     report = audit_bundles(bundles)
     assert (report["verdict"], verdicts(report)["caption_t_n"]) == ("unjudged", "too_small")

@@ -1,11 +1,14 @@
 import json
 import re
+import shlex
 import shutil
 import subprocess
 import sys
 import threading
 import time
+from pathlib import Path
 
+import jsonschema
 import pytest
 import yaml
 from hub_standin import DISCONNECT, READ_ONLY_TOKEN, TOKEN
@@ -18,6 +21,7 @@ from xmc.dataset import open_dataset
 from xmc.errors import XmcError
 from xmc.image_refs import read_image
 from xmc.publishing import publish
+from xmc.schemas import load_schema
 from xmc.validation import validate
 
 REPO = "org/xmc"
@@ -288,5 +292,25 @@ def test_nothing_published_holds_a_path_a_token_or_a_removed_item(hub, table):
         (table / "0.png").read_bytes(),
     ):
         assert secret not in everything
-    assert [leak["id"] for leak in json.loads(files["leakage.json"])["leaks"]] in (["1"], ["table:1"])
+    report = json.loads(files["leakage.json"])
+    jsonschema.validate(report, load_schema("leakage"))
+    assert [leak["id"] for leak in report["leaks"]] == ["1"]
     assert validate(open_dataset(REPO)) == []
+
+
+def test_the_examples_on_tables_auditing_and_publishing_run(hub, table, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows = [json.loads(line) for line in (table / "rows.jsonl").read_text().splitlines()]
+    lines = [f"{row['question']};{row['answer']};{table / row['image']}" for row in rows]
+    Path("questions.csv").write_text("\n".join(["query;answer;image", *lines]))
+    docs = Path(__file__).parents[1] / "docs"
+    pages = "".join((docs / f"{name}.md").read_text("utf-8") for name in ("tables", "audit", "publishing"))
+    for language, code in re.findall(r"```(sh|python)\n(.*?)```", pages, re.DOTALL):
+        if language == "python":
+            exec(code)
+        for line in code.splitlines() if language == "sh" else ():
+            consent = ["--allow-unchecked"] * line.startswith("xmc publish")
+            run = CliRunner().invoke(app, shlex.split(line, comments=True)[1:] + consent)
+            assert run.exit_code == 0, (line, run.output, run.exception)
+    assert "v1.0" in hub.repos[REPO].refs
+    assert Path("audit.html").is_file() and Path("exported/README.md").is_file()

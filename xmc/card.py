@@ -127,7 +127,7 @@ def _license_terms(sources: Sequence[Mapping[str, Any]]) -> str:
     whole = license_of(sources)
     terms = "Each bundle keeps its source's licence, which the `license` column gives."
     if whole not in ("other", "unknown"):
-        terms = f"The data set as a whole is under {whole.upper().replace('CC-', 'CC ')}. {terms}"
+        terms = f"The data set as a whole is under {whole.upper()}. {terms}"
     if any(name.lower() == NON_COMMERCIAL for source in sources for name in source["licenses"]):
         terms += " **Use is non-commercial only, and whatever you derive must be shared alike.**"
     if any(source["bundles"] and not source["licenses"] for source in sources):

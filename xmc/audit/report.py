@@ -12,7 +12,15 @@ from xmc.audit import features, tallies
 from xmc.audit.fitting import FOLDS, Estimate, estimate_auc
 from xmc.audit.pictures import map_pictures
 from xmc.audit.probes import TITLES, Pictures, Prober, Scored
-from xmc.audit.verdicts import FAILURES, Result, critical_z, judge_decidability, judge_shortcut, result
+from xmc.audit.verdicts import (
+    FAILURES,
+    FEWEST_TO_PASS,
+    Result,
+    critical_z,
+    judge_decidability,
+    judge_shortcut,
+    result,
+)
 from xmc.bundle import CONDITIONS, Bundle
 from xmc.dataset import Built
 from xmc.errors import XmcError
@@ -78,15 +86,17 @@ def _probe(everything: Sequence[Bundle], enough: int, pictures: Pictures | None)
     bundles = sample_groups(everything, enough)
     prober, groups = Prober(bundles), _groups(bundles)
     scored = prober.text_probes() | ({"image": prober.image_probe(pictures)} if pictures else {})
-    tests = len(scored) + 1
+    tests, fewest_fitted = len(scored) + 1, len(bundles) - np.bincount(prober.folds).max()
 
     def results(probe: Scored, judge: Callable[[Estimate, float], str], fitted: bool = True) -> Report:
         def one(by: str, group: str, members: NDArray[np.bool_], comparisons: int) -> Result:
             kept = members[probe.homes]
             estimate = estimate_auc(probe.scores[kept], probe.positive[kept], probe.homes[kept])
-            if fitted and not prober.folds.any():  # one donor group leaves nothing to fit on
-                return result(by, group, Estimate(0.5, 0.5, estimate.size), "too_small")
-            return result(by, group, estimate, judge(estimate, critical_z(comparisons)))
+            if fitted and not fewest_fitted:  # one donor group leaves nothing to fit on
+                estimate = estimate._replace(error=0.5)
+            verdict = judge(estimate, critical_z(comparisons))
+            underfitted = fitted and fewest_fitted < FEWEST_TO_PASS and verdict not in FAILURES
+            return result(by, group, estimate, "too_small" if underfitted else verdict)
 
         return {
             "overall": one("overall", "", np.ones(len(bundles), dtype=np.bool_), tests),

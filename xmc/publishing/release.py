@@ -23,7 +23,7 @@ def release_files(built: Built, repo_id: str, *, allow_unchecked: bool) -> dict[
     if problems := validate(built):
         shown = "".join(f"\n  {problem}" for problem in problems[:_PROBLEMS_SHOWN])
         raise XmcError(f"{built.folder} is not valid, so it was not published. Build it again.{shown}")
-    later = later_checks(built)
+    later = later_checks(built) or built.manifest.get("published", {}).get("later_checks", [])
     unchecked = is_unchecked(built.manifest) and not later
     if leaking := ", ".join(f"{one['leaking']:,} with {one['name']}" for one in later if one["leaking"]):
         raise XmcError(
@@ -59,9 +59,10 @@ def _reports(built: Built) -> Iterator[tuple[str, bytes]]:
         )
         yield REJECTS, "".join(json.dumps(reject) + "\n" for reject in kept).encode()
     if LEAKAGE_REPORT in listed:
-        leaks = json.loads(built.file(LEAKAGE_REPORT).read_bytes())["leaks"]
-        kept = ({key: leak[key] for key in ("id", "reference", "reference_id")} for leak in leaks)
-        yield LEAKAGE_REPORT, _json({**built.manifest["leakage"], "leaks": list(kept)})
+        report = json.loads(built.file(LEAKAGE_REPORT).read_bytes())
+        for finding in (*report["leaks"], *report["templates"]):
+            finding["evidence"] |= {"text": "", "reference_text": ""}
+        yield LEAKAGE_REPORT, _json(report)
 
 
 def _refuse_secrets(built: Built, small: dict[str, bytes]) -> None:
