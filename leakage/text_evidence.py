@@ -47,6 +47,9 @@ def shared_texts(ours: Sequence[Entry], theirs: Sequence[Entry]) -> dict[tuple[i
     for original, place in copies:
         number, field, text = places[place]
         if original < len(theirs):
+            # A caption may echo a question to state a wrong value ("As for which is larger, it is B.").
+            if field == "caption" and "?" in originals[original] and "?" not in text:
+                continue
             if shared := _agreement(ours[number], theirs[original], "" if field == "question" else text):
                 found.setdefault((number, original), SharedText(shared, field, text, originals[original]))
         elif original - len(theirs) not in stock:

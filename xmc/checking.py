@@ -77,10 +77,10 @@ def _source_spec(dataset: str | Path | Built | None) -> str | None:
         return None
     if isinstance(dataset, str) and names_one_of(dataset, NAMES):
         return None if (Path(dataset) / "manifest.json").is_file() else dataset
-    if str(dataset).lower().endswith(TABLE_SUFFIXES):
-        return f"table={dataset}"
     name, equals, _ = str(dataset).partition("=")
-    return str(dataset) if equals and name.replace("-", "").isalpha() and not Path(dataset).exists() else None
+    if equals and name.replace("-", "").isalpha() and not Path(dataset).exists():
+        return str(dataset)  # a mistyped source, which its reader explains
+    return f"table={dataset}" if str(dataset).lower().endswith(TABLE_SUFFIXES) else None
 
 
 def _open_source(spec: str, columns: Mapping[str, str]) -> Callable[[Executor], list[Entry]]:
