@@ -164,11 +164,12 @@ def test_scores_are_ridge_regressions_that_never_saw_their_own_fold():
         assert scores[folds == fold] == pytest.approx(features[folds == fold] @ weights, abs=1e-4)
 
 
-def test_the_command_passes_the_demo(demo_dataset):
+def test_the_command_finds_no_fault_in_the_demo(demo_dataset):
     run = CliRunner().invoke(app, ["audit", str(demo_dataset), "--json"])
     report = json.loads(run.stdout)
     jsonschema.validate(report, load_schema("audit"))
-    assert (run.exit_code, verdicts(report)["image"]) == (0, "pass")
+    assert (run.exit_code, report["findings"], report["probes"][-1]["name"]) == (0, [], "image")
+    assert [probe["overall"]["auc"] for probe in report["probes"]] == pytest.approx([0.5] * 7, abs=0.1)
 
 
 @pytest.mark.parametrize("alter", [lambda image: image, lambda image: image.resize((200, 200))])

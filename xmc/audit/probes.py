@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import cycle, groupby, starmap
+from itertools import cycle, groupby, product, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +20,7 @@ from xmc.audit.fitting import (
     held_out_scores,
     numbered,
 )
-from xmc.bundle import CONDITIONS, Bundle
+from xmc.bundle import CONDITIONS, Bundle, Condition
 
 A, V, T, N = range(len(CONDITIONS))
 
@@ -70,7 +70,7 @@ class Prober:
         self.own = np.arange(len(bundles))
 
     def text_probes(self) -> dict[str, Scored]:
-        homes = {wrong: self._caption_homes(wrong) for wrong in (V, N)}
+        homes = self._caption_homes()
         # A contradiction keeps A's frame, so the skill tells the probe nothing new about the question.
         skills = numbered(bundle["skill"] or bundle["conflict_type"] for bundle in self.bundles)
         strata = np.where([bundle["v_kind"] == "contradiction" for bundle in self.bundles], skills, -1)
@@ -113,24 +113,38 @@ class Prober:
         scores = held_out_scores(examples, positive, np.tile(self.folds[members], 2))
         return Scored(scores, np.concatenate([members, wrong_homes]))
 
-    def _caption_homes(self, position: int) -> Integers:
-        """For a borrowed caption, the bundle of its donor group that has it, or the nearest in subject."""
-        owners: dict[str, dict[str | frozenset[str], list[int]]] = defaultdict(lambda: defaultdict(list))
+    def _caption_homes(self) -> dict[int, Integers]:
+        """Where N's and V's captions count: a contradiction under its own bundle, others under a lender."""
+        groups: dict[str, list[int]] = defaultdict(list)
         for index, bundle in enumerate(self.bundles):
-            right = bundle["conditions"][T]
-            for key in (right["caption"], features.subject(right)):
-                owners[bundle["donor_group"]][key].append(index)
-        turns = {group: {key: cycle(found[key]) for key in found} for group, found in owners.items()}
-        homes = self.own.copy()
-        for index, bundle in enumerate(self.bundles):
-            wrong, lenders = bundle["conditions"][position], turns[bundle["donor_group"]]
-            about, own = features.subject(wrong), features.subject(bundle["conditions"][T])
-            if (position == V and bundle["v_kind"] == "contradiction") or (about and about == own):
-                continue
-            key = wrong["caption"] if wrong["caption"] in lenders else about
-            if key not in lenders:
-                subjects = (other for other in lenders if isinstance(other, frozenset))
-                key = max((own, *subjects), key=lambda other: len(about & other) / (len(about | other) or 1))
-            if key != own:
-                homes[index] = next(lenders[key])
+            groups[bundle["donor_group"]].append(index)
+        homes = {N: self.own.copy(), V: self.own.copy()}
+        for members in groups.values():
+            lenders = _Lenders({index: self.bundles[index]["conditions"][T] for index in members})
+            for position, index in product(homes, members):
+                if position == N or self.bundles[index]["v_kind"] == "near_miss":
+                    homes[position][index] = lenders.of(self.bundles[index]["conditions"][position], index)
         return homes
+
+
+class _Lenders:
+    """Traces a caption to the bundle of a donor group that has it, or else to the nearest in subject."""
+
+    def __init__(self, right_captions: Mapping[int, Condition]) -> None:
+        self.subjects = {index: features.subject(right) for index, right in right_captions.items()}
+        owners: dict[str | frozenset[str], list[int]] = defaultdict(list)
+        for index, right in right_captions.items():
+            owners[right["caption"]].append(index)
+            owners[self.subjects[index]].append(index)
+        self.turns = {key: cycle(indices) for key, indices in owners.items()}
+
+    def of(self, wrong: Condition, borrower: int) -> int:
+        if wrong["caption"] in self.turns:
+            return next(self.turns[wrong["caption"]])
+        about, own = features.subject(wrong), self.subjects[borrower]
+        if about not in self.turns:
+            about = max(
+                (own, *self.subjects.values()),
+                key=lambda other: len(about & other) / (len(about | other) or 1),
+            )
+        return borrower if about == own else next(self.turns[about])
