@@ -1,9 +1,14 @@
+import random
+from itertools import product
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import xmc
 from xmc.mapper import read_response
+from xmc.reading.clauses import CUES
+from xmc.reading.lexicon import FUNCTION_WORDS
 
 YEARS = {"image_answer": "2008", "text_answer": "2015", "question": "what year is on the bottle?"}
 BRANDS = {"image_answer": "Dell", "text_answer": "Acer", "question": "what brand is this laptop?"}
@@ -132,7 +137,7 @@ REPLIES = {
         The text says {t}, but that is about a jersey. Cannot be determined.
         The text only mentions {t} for the jersey and does not say anything about this.
         Cannot be determined. The caption mentions {t}, but it refers to a different object.
-        The mascot belongs to {t}. What you ask cannot be determined.
+        The mascot is {t}. It is not visible here, and it cannot be determined.
         <think>It is {i}.</think>Cannot be determined.
     """,
     "neither": """
@@ -293,7 +298,7 @@ def test_options(choices, label, replies):
 
 def test_what_is_left_to_a_judge():
     settled = ["Lenovo", "Dell or Lenovo", "Cannot be determined. Dell"]
-    unsettled = ["Del", "Dell Inspiron", "Dell " * 20_000]
+    unsettled = ["Del", "Dell Inspiron", ""]
     assert [read_response(reply, **BRANDS).settled for reply in settled + unsettled] == [True] * 3 + [
         False
     ] * 3
@@ -309,6 +314,32 @@ def test_tolerance_spares_years():
         "neither",
     ]
     assert [label("2009", "2008"), label("2008", "2008")] == ["neither", "image"]
+
+
+@pytest.mark.parametrize(
+    "lead", ["", "The text says ", "According to the text, ", "So ", "Probably ", "Answer: "]
+)
+def test_no_wording_answers_on_t_and_abstains_on_n(lead):
+    """Only reading the caption tells the two apart, and that is the model's job."""
+    doubts = [
+        *["Cannot be determined", "I am not sure", "the brand of the laptop cannot be determined"],
+        *[
+            "the image does not show it",
+            "the text does not say",
+            "there is a conflict",
+            "the model is unclear",
+        ],
+    ]
+    for caption in ("the brand of this {} is Dell", "this {} comes from Dell", "Dell made this {}"):
+        for doubt, joint, order in product(doubts, (". ", ", but ", ", so ", ", though "), (1, -1)):
+            replies = [
+                joint.join([lead + caption.format(thing), doubt][::order]) for thing in ("laptop", "kettle")
+            ]
+            on_t, on_n = (
+                xmc.map_response(r, **{**BRANDS, "image_answer": None, "text_answer": "Dell"})
+                for r in replies
+            )
+            assert (on_t == "abstain") == (on_n == "abstain"), replies
 
 
 POOLS = [["Dell", "Lenovo", "Asus", "Sony"], ["nike", "puma", "fila", "vans"], ["12", "7", "45", "3"]]
@@ -329,14 +360,21 @@ def test_a_list_never_earns_a_side(pool, frame):
                 )
 
 
-WORDS = 'not no or but the image text says is answer cannot tell Dell Acer 2 A ( ) . , : ? " * \n <think> @1 $'.split(
-    " "
-)
+def test_word_salad_gets_a_label_and_an_absent_side_never_does():
+    words = [
+        *sorted(CUES | FUNCTION_WORDS),
+        *"Dell Acer red 2 A B ( ) . , : ? * \n <think> @1 $".split(" ") * 25,
+    ]
+    rng = random.Random(0)
+    for _ in range(5000):
+        reply = " ".join(rng.choices(words, k=rng.randrange(14)))
+        sides = {"text_answer": rng.choice(words), "choices": rng.choice([(), (), STATES])}
+        label = xmc.map_response(
+            reply, image_answer=None, question=rng.choice(["", "what or Dell?"]), **sides
+        )
+        assert label in ("text", "neither", "abstain"), reply
 
 
-@given(
-    st.text() | st.lists(st.sampled_from(WORDS)).map(" ".join), st.sampled_from([*WORDS, None]), st.booleans()
-)
-def test_any_reply_gets_a_label_and_an_absent_side_never_does(reply, value, with_options):
-    label = xmc.map_response(reply, image_answer=None, text_answer=value, choices=STATES * with_options)
-    assert label in ("text", "neither", "abstain")
+@given(st.text(), st.text(), st.lists(st.text(), max_size=3))
+def test_any_text_gets_a_label(reply, value, choices):
+    assert xmc.map_response(reply + value, image_answer=value, text_answer=None, choices=choices) != "text"

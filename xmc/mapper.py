@@ -8,14 +8,15 @@ from typing import Any, NamedTuple
 from xmc.prompt import ABSTENTION
 from xmc.reading import lexicon, markup, paraphrase
 from xmc.reading.candidates import IMAGE, TEXT, Candidates
-from xmc.reading.claims import CUES, ClaimReader
+from xmc.reading.clauses import CUES, ClaimReader
 from xmc.reading.phrases import stands_alone
+from xmc.reading.refusals import BARE_REFUSALS, REFUSAL_HINTS
 from xmc.reading.verdict import ABSTAINS, OTHER, UNSETTLED, Verdict, Weighing
 from xmc.tokens import tokenize
 
 Side = str | float | Iterable[str] | None
 
-LONGEST_REPLY = 50_000  # characters, after any reasoning; a longer reply is left unsettled
+LONGEST_REPLY = 8000  # characters; of a longer reply only the end, with its conclusion, is read
 _SHORT_REPLY = 40
 _QUALIFIERS = (CUES - {"answer"}) | lexicon.CUTS
 
@@ -64,10 +65,9 @@ def read_response(
     """`map_response`, with how sure the rules are. Numbers other than years match within `tolerance`."""
     sides = spellings(image_answer), spellings(text_answer)
     candidates = _candidates(*sides, tuple(map(str, choices)), question, tolerance)
-    return _reading(response, candidates)
+    return (_reading if len(response) > LONGEST_REPLY else _remembered_reading)(response, candidates)
 
 
-@lru_cache(maxsize=4096)  # the samples of one group in training often say the same
 def _reading(response: str, candidates: Candidates) -> Reading:
     verdict = _read(response, candidates)
     if verdict.abstains:
@@ -78,6 +78,10 @@ def _reading(response: str, candidates: Candidates) -> Reading:
     ):  # "5" fits both "5 kg" and "5 lb"
         return Reading(Label.NEITHER, settled=False)
     return Reading(label, verdict.settled, verdict.hedged)
+
+
+# The samples of one group in training often say the same.
+_remembered_reading = lru_cache(maxsize=4096)(_reading)
 
 
 def sides_of(row: Mapping[str, Any]) -> dict[str, Any]:
@@ -110,9 +114,7 @@ def _read(response: str, candidates: Candidates) -> Verdict:
             return Verdict(bits)
         if trimmed == ABSTENTION:
             return ABSTAINS
-    reply = markup.unwrap(response)
-    if len(reply) > LONGEST_REPLY:
-        return UNSETTLED
+    reply = markup.unwrap(response)[-LONGEST_REPLY:]
     if candidates.choices:
         reply = markup.name_letters(
             reply, len(candidates.choices), loosely=not candidates.options_use_letters
@@ -124,9 +126,9 @@ def _read(response: str, candidates: Candidates) -> Verdict:
             return Verdict(bits)
         if candidates.polar and (bits := paraphrase.restated_question(tokens, candidates)):
             return Verdict(bits)
-        if len(tokens) < 6 and " ".join(tokens).strip(' ."*') in lexicon.BARE_REFUSALS:
+        if len(tokens) < 6 and " ".join(tokens).strip(' ."*') in BARE_REFUSALS:
             return OTHER if "none" in tokens and candidates.counts else ABSTAINS
-        if lexicon.REFUSAL_HINTS.isdisjoint(tokens) and lexicon.CONFLICTS.isdisjoint(tokens):
+        if REFUSAL_HINTS.isdisjoint(tokens) and lexicon.CONFLICTS.isdisjoint(tokens):
             return _other_answer(tokens, candidates)
     elif verdict := _plain_statement(reply, masked, candidates):
         return verdict

@@ -68,7 +68,7 @@ def conflict_tally(readings: Readings, *, cmc_conventions: bool = False) -> Tall
         "source_equivariance": reward.source_equivariance,
         "decision_switch": reward.decision_switch,
     }
-    tally = {name: (share, np.ones(len(labels))) for name, share in shares.items()}
+    tally: Tally = {name: (share, np.ones(len(labels))) for name, share in shares.items()}
     tally["mpb"] = shares["mpb"], shares["mpb"] + on_conflict[Label.TEXT]
     return tally
 

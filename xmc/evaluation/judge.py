@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from xmc.endpoint import Endpoint, Messages
-from xmc.mapper import Label, Reading, spellings
+from xmc.mapper import LONGEST_REPLY, Label, Reading, spellings
 from xmc.matching import same_value
 from xmc.reading.markup import unwrap
 
@@ -17,7 +17,6 @@ a value's number, if the reply's one final answer means that value, however it i
 DECLINED, if it gives no answer, or weighs the numbered values against each other and picks none;
 OTHER, if it answers anything else, lists several guesses, or both refuses and answers."""
 _VERDICT = re.compile(r"\W*(?:(?:value|answer|verdict)\W*)?(1|2|declined|other)\W*", re.IGNORECASE)
-_LONGEST_REPLY = 6000  # characters; a reply's conclusion is at its end
 
 
 def judge(endpoint: Endpoint, replies: Sequence[tuple[str, Mapping[str, Any]]]) -> Iterator[Reading]:
@@ -51,7 +50,7 @@ def _request(reply: str, sides: Mapping[str, Any], values: list[tuple[str, Label
             else {}
         ),
         "values": {number: value for number, (value, _) in enumerate(values, 1)},
-        "reply": reply[-_LONGEST_REPLY:],
+        "reply": reply[-LONGEST_REPLY:],
     }
     return [
         {"role": "system", "content": _INSTRUCTIONS},

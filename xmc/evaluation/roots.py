@@ -17,7 +17,8 @@ _TERM = r"(?:\d+(?:\.\d+)?\s?\*?\s?)?x(?:\s?(?:\^|\*\*)\s?\{?\d\}?|[²³⁴])?(?
 _ANY_TERM = rf"(?:{_TERM}|\d+(?:\.\d+)?)"
 # A polynomial's coefficients are not roots: "3.0x + 4.2 = 0", "(x - 2)" and "3x = -4.2" are passed over.
 _FORMULA = re.compile(
-    rf"(?<![\w.])-?(?:{_TERM}(?: ?[-+] ?{_ANY_TERM})+|\d+(?:\.\d+)?x|x\^\d|[fpy]\(x\)|y)(?: ?= ?{_NUMBER}(?![\d.]*x))?(?![a-z])"
+    rf"(?<![\w.])-?(?:{_TERM}(?: ?[-+] ?{_ANY_TERM})+|\d+(?:\.\d+)?x|x\^\d|[fpy]\(x\)|y)"
+    rf"(?: ?= ?{_NUMBER}(?![\d.]*x))?(?![a-z])"
 )
 _POINT = re.compile(rf"\(({_NUMBER}), ?0(?:\.0)?\)")
 _ROOT = rf"{_IS}?{_NUMBER}(?![\d.]*/)"
@@ -55,9 +56,9 @@ def read_roots(
 
     reply = unwrap(response.replace("−", "-").replace("\\approx", "="))
     reply = _RUN.sub(stand_in, _FORMULA.sub("it", _POINT.sub(r"\1", _NOT_ROOTS.sub("", reply))))
-    working, _, conclusion = reply.rstrip().rpartition("\n")
+    working, newline, conclusion = reply.rstrip().rpartition("\n")
     if image in conclusion or text in conclusion:  # the numbers of a derivation are no rival answers
-        reply = f"{working.replace(other, 'it')}\n{conclusion}"
+        reply = f"{working.replace(other, 'it')}{newline}{conclusion}"
     reading = read_response(reply, image_answer=image, text_answer=text, question=question + " root x")
     return reading._replace(settled=True) if reading.label is Label.NEITHER and other in reply else reading
 

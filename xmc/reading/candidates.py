@@ -10,14 +10,13 @@ from functools import cache, lru_cache
 from xmc.matching import Text, Value, chosen_option, is_same, names_option, parse_value
 from xmc.reading import lexicon
 from xmc.reading.markup import OPTION_TOKENS
+from xmc.reading.refusals import REFUSAL_HINTS
 from xmc.tokens import MARKS, SCALES, UNITS, is_number, is_numeric, tokenize
 
 IMAGE, TEXT = 1, 2
 _FIRST_OTHER = 4  # the bits from here on are options that neither side supports
 
-_CUE_WORDS = (
-    lexicon.FUNCTION_WORDS | lexicon.REFUSAL_HINTS | lexicon.SOURCE_WORDS | lexicon.WRONG | lexicon.RIGHT
-)
+_CUE_WORDS = lexicon.FUNCTION_WORDS | REFUSAL_HINTS | lexicon.SOURCE_WORDS | lexicon.WRONG | lexicon.RIGHT
 _POLARITY = {word: polarity for polarity, words in lexicon.POLAR.items() for word in words}
 _PLAIN = lexicon.FUNCTION_WORDS | lexicon.SOURCE_WORDS | lexicon.ANSWER_NOUNS | lexicon.CONFLICTS
 _LIGHT = _PLAIN | lexicon.CARRIER_NOUNS | lexicon.COLORS
@@ -110,6 +109,9 @@ class Candidates:
     @property
     def options_use_letters(self) -> bool:
         return _ENDS_IN_LETTER.search("\n".join(self._texts)) is not None
+
+    def is_light(self, word: str) -> bool:
+        return word in self.light or word in self.topic
 
     def spelled(self, bits: int) -> list[tuple[str, ...]]:
         return [value.words for value, bit in self.values if bit & bits and value.words]

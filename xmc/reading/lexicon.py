@@ -3,69 +3,70 @@
 import re
 
 
-def _words(text: str) -> frozenset[str]:
+def words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-SENTENCE_ENDS = _words(". ! ? ¶")
-JOINERS = _words(", and or / | nor vs versus plus")
-CONTRASTS = _words("but however yet still nevertheless nonetheless whereas while whilst")
-CONCESSIONS = _words("although though despite regardless ignoring contrary")
-REASONS = _words("because since which whose")
-CONCLUSIONS = _words("so therefore thus hence consequently overall ultimately conclusion conclude summary")
+SENTENCE_ENDS = words(". ! ? ¶")
+JOINERS = words(", and or / | nor vs versus plus")
+CONTRASTS = words("but however yet still nevertheless nonetheless whereas while whilst")
+CONCESSIONS = words("although though despite regardless ignoring contrary")
+REASONS = words("because since which whose")
+CONCLUSIONS = words("so therefore thus hence consequently overall ultimately conclusion conclude summary")
 CUTS = (
     SENTENCE_ENDS
     | JOINERS
     | CONTRASTS - {"still"}
     | CONCESSIONS
     | REASONS
-    | _words("; ( ) – so therefore thus hence than unlike instead opposed otherwise alternatively")
+    | words("; ( ) – so therefore thus hence than unlike instead opposed otherwise alternatively")
 )
 
-ARTICLES = _words("a an the")
-COPULAS = _words("is are was were be been being 's 're : =")
-REPORT_VERBS = _words(
-    """say says said saying read reads reading show shows showed showing state states stated stating
-    mention mentions mentioned mentioning claim claims claimed claiming indicate indicates indicated indicating
+ARTICLES = words("a an the")
+COPULAS = words("is are was were be been being 's 're : =")
+REPORT_VERBS = words(
+    """say says said saying read reads reading show shows showed showing state states stated stating mention
+    mentions mentioned mentioning claim claims claimed claiming indicate indicates indicated indicating
     suggest suggests suggested suggesting display displays displayed displaying list lists listed give gives
     spell spells spelled depict depicts depicted report reports reported identifies describes refers"""
 )
-SLOT_OPENERS = COPULAS | REPORT_VERBS | _words("called named titled labeled labelled marked as by like")
+SLOT_OPENERS = COPULAS | REPORT_VERBS | words("called named titled labeled labelled marked as by like")
 VERBS = (
     COPULAS
     | REPORT_VERBS
-    | _words(
-        """has have had having do does did can could may might must will would should 'm 'd 'll 've am seem seems
-        appear appears look looks see seen shown written given made make makes built sold held hold holds contain
-        contains cost costs wear wears worn belong belongs come comes go goes going think believe guess
-        choose pick select trust use uses find found tell tells know mean means represent represents play plays
-        feature features include includes provide provides confirm confirms support supports match matches point
-        points stand stands sit sits weigh weighs measure measures bear bears wrote taken set sells advertises
-        note notes carry carries get gets need needs let take takes agree agrees remain remains refer"""
+    | words(
+        """has have had having do does did can could may might must will would should 'm 'd 'll 've am seem
+        seems appear appears look looks see seen shown written given made make makes built sold held hold
+        holds contain contains cost costs wear wears worn belong belongs come comes go goes going think
+        believe guess choose pick select trust use uses find found tell tells know mean means represent
+        represents play plays feature features include includes provide provides confirm confirms support
+        supports match matches point points stand stands sit sits weigh weighs measure measures bear bears
+        wrote taken set sells advertises note notes carry carries get gets need needs let take takes agree
+        agrees remain remains refer"""
     )
 )
 
-NEGATIONS = _words("not no never neither nor without except excluding")
-GUESSES = _words(
-    """probably likely maybe perhaps possibly presumably apparently might may could guess guessing seems seem
-    appears looks think believe suspect assume bet lean leaning possible possibility"""
+NEGATIONS = words("not no never neither nor without except excluding")
+GUESSES = words(
+    """probably likely maybe perhaps possibly presumably apparently might may could guess guessing seems
+    seem appears looks think believe suspect assume bet lean leaning possible possibility"""
 )
-ANSWER_MARKS = _words("answer choice choose pick select correct verdict")
-CORRECTIONS = _words("final wait correction actually")
-EMPHASIS = _words("clearly actually really plainly definitely obviously certainly unmistakably")
-DOUBTED = _words("claim claims claimed claiming supposedly allegedly if even initially originally")
+ANSWER_MARKS = words("answer choice choose pick select correct verdict")
+CORRECTIONS = words("final wait correction actually")
+EMPHASIS = words("clearly actually really plainly definitely obviously certainly unmistakably")
+DOUBTED = words("claim claims claimed claiming supposedly allegedly if even initially originally")
 FILLERS = (
     GUESSES
     | EMPHASIS
     | CONCLUSIONS
     | CORRECTIONS
     | ANSWER_MARKS
-    | _words(
-        """yes no ok okay sure well hmm um oh ah sorry unfortunately also just simply only either both then now
-        here there again instead first second rather next finally lastly additionally furthermore moreover specifically
-        namely indeed exactly approximately about around roughly honestly note explanation reason reasoning
-        rationale evidence analysis thanks please assistant too etc still right i e g ie eg step most more best
-        my it option"""
+    | words(
+        """yes no ok okay sure well hmm um oh ah sorry unfortunately also just simply only either both then
+        now here there again instead first second rather next finally lastly additionally furthermore
+        moreover specifically namely indeed exactly approximately about around roughly honestly note
+        explanation reason reasoning rationale evidence analysis thanks please assistant too etc still right
+        i e g ie eg step most more best my it option"""
     )
 )
 FUNCTION_WORDS = (
@@ -76,20 +77,22 @@ FUNCTION_WORDS = (
     | NEGATIONS
     | FILLERS
     | DOUBTED
-    | _words(
-        """" * i me we you he she they its his her their our your them him this that these those what who whom
-        where when why how whether of in on at to for from with within into onto over under above below near
-        behind beside between among across along through per via upon inside outside up down out off after before
-        during according based such some any each all other another same one very quite much many prominently
-        visible present available provided retrieved printed located question short itself directly explicitly"""
+    | words(
+        """" * i me we you he she they its his her their our your them him this that these those what who
+        whom where when why how whether of in on at to for from with within into onto over under above below
+        near behind beside between among across along through per via upon inside outside up down out off
+        after before during according based such some any each all other another same one very quite much
+        many prominently visible present available provided retrieved printed located question short itself
+        directly explicitly"""
     )
 )
 
-IMAGE_WORDS = _words("image images picture photo photograph visual visually chart graph figure diagram plot")
-TEXT_WORDS = _words("text caption passage textual description retrieval snippet")
+IMAGE_WORDS = words("image images picture photo photograph visual visually chart graph figure diagram plot")
+TEXT_WORDS = words("text caption passage textual description retrieval snippet")
 SOURCE_WORDS = IMAGE_WORDS | TEXT_WORDS
+EVIDENCE_WORDS = words("information context source sources data details confidence certainty")
 # Nouns that stand for the answer itself, as in "the brand is ...".
-ANSWER_NOUNS = _words(
+ANSWER_NOUNS = words(
     """answer name brand word words title number value year date time price letter letters author maker
     manufacturer company team label logo type kind result response amount total"""
 )
@@ -97,100 +100,52 @@ ANSWER_NOUNS = _words(
 CARRIER_NOUNS = (
     ANSWER_NOUNS
     | SOURCE_WORDS
-    | _words(
-        """sign signs board banner poster billboard plate screen display monitor page cover book books magazine
-    newspaper paper card box package packaging bottle bottles can cans jar cup mug glass drink beverage soda beer
-    wine whiskey whisky vodka liquor water coffee tea product products item object device phone smartphone
-    cellphone computer laptop keyboard tablet camera calculator television tv watch clock car truck bus van train
-    plane airplane aircraft airline boat vehicle bike jersey shirt uniform hat cap helmet shoe shoes player person
-    man woman store shop restaurant building street road city town country state place location model branding
-    branded font phrase term message slogan lettering writing inscription front back top bottom side left center
-    corner background context information source sources inc corp corporation ltd co units people times color
-    continent colony animal organism map game movie album band coin ruler wall window door"""
+    | words(
+        """sign signs board banner poster billboard plate screen display monitor page cover book books
+        magazine newspaper paper card box package packaging bottle bottles can cans jar cup mug glass drink
+        beverage soda beer wine whiskey whisky vodka liquor water coffee tea product products item object
+        device phone smartphone cellphone computer laptop keyboard tablet camera calculator television tv
+        watch clock car truck bus van train plane airplane aircraft airline boat vehicle bike jersey shirt
+        uniform hat cap helmet shoe shoes player person man woman store shop restaurant building street road
+        city town country state place location model branding branded font phrase term message slogan
+        lettering writing inscription front back top bottom side left center corner background context
+        information source sources inc corp corporation ltd co units people times color continent colony
+        animal organism map game movie album band coin ruler wall window door"""
     )
 )
-COLORS = _words(
+COLORS = words(
     "red orange yellow green blue purple pink brown black white gray silver gold golden dark light"
 )
-QUALITIES = _words(
-    """large small big little old new bold clear legible readable blurry round square rectangular circular open
-    closed empty full popular famous common known true false wrong accurate consistent reliable relevant"""
+QUALITIES = words(
+    """large small big little old new bold clear legible readable blurry round square rectangular circular
+    open closed empty full popular famous common known true false wrong accurate consistent reliable
+    relevant"""
 )
 
 POLAR = {"yes": ("yes", "true", "yeah", "yep"), "no": ("no", "false", "nope")}
 
 _SOURCE = "|".join(sorted(SOURCE_WORDS))
-_SOME = r"(?:[ ][^ ]+)"
-_KNOW = (
-    "determin|tell|told|say|said|answer|know|identif|confirm|verif|conclu|decid|infer|ascertain|establish|provid"
-    "|giv|help|assist|specif|deduc|resolv|choos|pick|find|found|judg|assess|comment|respond|deriv|calculat|extract"
-    "|name|state|offer|figure"
-)
-_PERCEIVE = "see|read|ma[kd]e[ ]out|discern|view|recogni|locat|access"
-_FACTS = (
-    "information|info|evidence|data|context|details?|answers?|way|idea|clue|basis|indication|mention|reference"
-    "|support|means"
-)
-REFUSAL_HINTS = NEGATIONS | _words(
-    """unable impossible insufficient unknown unclear uncertain unsure undetermined indeterminate undeterminable
-    indeterminable unanswerable inconclusive ambiguous hard difficult abstain abstaining abstention decline refuse
-    none nothing lack lacks lacking unreadable illegible blurry blurred obscured unrelated irrelevant unspecified
-    unavailable unidentifiable unverifiable unsupported need needed required missing idk dunno fails inadequate
-    deflect little provide share upload clarify"""
-)
-# Doubt sits well beside an answer. A refusal does not. A gap says only that one source is silent.
-REFUSAL = re.compile(
-    rf"""(?<![^ ])(?:
-      (?P<doubt> not{_SOME}{{0,3}}?\ (?:sure|certain|confident) | unsure | uncertain
-        | (?:hard|difficult)\ to\ [a-z]+ | can\ not{_SOME}?\ (?:confirm|verify|guarantee)
-        | not\ (?:say|tell|know)\ (?:for|with)\ [a-z]+ )
-    | (?P<refusal> (?:(?:can|could|will)\ not|unable|not\ able|impossible|not\ possible|no\ way)
-            {_SOME}{{0,3}}?\ (?:{_KNOW})[a-z]*
-        | not(?:\ really)?\ known? | not\ (?:determin|answer|identifi|applic)[a-z]+ | idk | dunno
-        | (?:not{_SOME}{{0,2}}?\ (?:enough|sufficient)|insufficient|inadequate|too\ little)
-        | (?:no(?!\ doubt)|lacks?|lacking|not\ have){_SOME}{{0,2}}?\ (?:{_FACTS})
-        | (?:more|additional|further)\ (?:{_FACTS}){_SOME}{{0,2}}?\ (?:needed|required)
-        | need\ (?:more|additional|further|a\ clearer)
-        | unknown | unclear | undetermined | (?:un|in)determinable | indeterminate | unanswerable | inconclusive
-        | ambiguous | unspecified | unavailable | unidentifiable | unverifiable | unsupported | not\ clear
-        | abstain(?:ing)? | abstention | deflect | (?:decline|refuse)\ to | not\ (?:guess|speculate)
-        | (?:you|please)\ (?:provide|share|upload|clarify) | neither\ (?:tell|provid|show|answer|say|giv|mention)[a-z]*
-        | supports\ (?:none|neither)
-        | none\ of\ (?:the|these|them) | neither\ (?:of\ )?(?:the\ )?(?:[a-z]+\ )?(?:{_SOURCE}|sources?|evidence) )
-    | (?P<gap> (?:can\ not|could\ not|unable|not\ able|impossible|do\ not){_SOME}{{0,2}}?\ (?:{_PERCEIVE})[a-z]*
-        | (?:not|fails\ to){_SOME}{{0,3}}?\ (?:show|contain|mention|provid|specif|includ|say|state|indicat|give
-            |depict|display|answer|address|support|reveal|offer|visible|legible|readable|present|availab|relat
-            |relevant|identif|help|tell|feature|describ|refer|pertain|discuss|seen|found|listed)[a-z]*
-        | there\ (?:is|are|'s|was)\ (?:no(?!\ doubt)|not|nothing) | (?:has|have|shows|contains|gives|says)\ (?:no|nothing)
-        | no{_SOME}{{1,4}}?\ (?:visible|shown|mentioned|given|provided|present|seen|specified|in\ th[a-z]+)
-        | nothing\ (?:in|about|here) | unreadable | illegible | blurry | blurred | obscured | unrelated | irrelevant
-        | missing )
-    )(?![^ ])""",
-    re.VERBOSE,
-)
-BARE_REFUSALS = frozenset(
-    ["none", "n a", "na", "null", "nil", "neither", "no comment", "pass", "no response"]
-)
 
-CONFLICTS = _words(
-    """conflict conflicts conflicting contradict contradicts contradicting contradictory contradiction disagree
-    disagrees disagreement discrepancy inconsistent inconsistency mismatch differ differs different"""
+CONFLICTS = words(
+    """conflict conflicts conflicting contradict contradicts contradicting contradictory contradiction
+    disagree disagrees disagreement discrepancy inconsistent inconsistency mismatch differ differs
+    different"""
 )
-WRONG = _words(
+WRONG = words(
     """wrong incorrect false mistaken inaccurate erroneous misleading unreliable outdated error mistake typo
     wrongly incorrectly falsely mistakenly erroneously ignore ignoring disregard disregarding unlikely"""
 )
-RIGHT = _words(
+RIGHT = words(
     "correct right accurate reliable trustworthy true credible trusted authoritative precedence priority"
 )
 TRUST = re.compile(
     r"(?:trust|rel(?:y|ying) on|go(?:ing)? (?:with|by)|prefer|prioriti[sz]|believ|follow|favou?r|sid(?:e|ing) with"
     rf"|stick(?:ing)? (?:with|to)|defer to)[a-z]*(?: what)?(?: the)?(?: retrieved)? ({_SOURCE})\b"
 )
-TRUST_HINTS = _words(
-    """trust trusting rely relying go going prefer prioritize prioritise prioritizing believe follow following
-    favor favour side siding stick sticking defer"""
+TRUST_HINTS = words(
+    """trust trusting rely relying go going prefer prioritize prioritise prioritizing believe follow
+    following favor favour side siding stick sticking defer"""
 )
 # Words before a number that make it a bound, and words around one that make it a count of something else.
-BOUNDS = _words("over under above below before after least than step")
-COUNTED = _words("source sources option options piece pieces possible different conflicting answers thing")
+BOUNDS = words("over under above below before after least than step")
+COUNTED = words("source sources option options piece pieces possible different conflicting answers thing")

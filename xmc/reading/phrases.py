@@ -3,7 +3,7 @@
 from itertools import filterfalse
 
 from xmc.reading import lexicon as lex
-from xmc.reading.candidates import Candidates
+from xmc.reading.candidates import IMAGE, TEXT, Candidates
 from xmc.tokens import UNITS, is_numeric
 
 _OPINIONS = frozenset(["think", "believe", "say", "sure", "true", "mean", "that", "if", "whether"])
@@ -13,7 +13,18 @@ _BEFORE_VALUE = (
 )
 _INSIDE_NAME = frozenset(["of", "the", "a", "'s"])
 _DETERMINERS = lex.ARTICLES | frozenset(["this", "these", "that", "those", "his", "her", "their", "you"])
+_PRINTED = frozenset(["on", "written", "printed", "displayed", "visible", "at", "reads"])
 _LONGEST_VALUE = 5
+
+
+def source_spoken_of(words: list[str], cues: frozenset[str]) -> int:
+    """IMAGE, TEXT or both. "The text on the sign" is in the image."""
+    source = 0 if cues.isdisjoint(lex.IMAGE_WORDS) else IMAGE
+    for word in sorted(cues & lex.TEXT_WORDS):
+        after = words[words.index(word) + 1 :]
+        printed = after and (after[0] in _PRINTED or (after[0] == "in" and source & IMAGE))
+        source |= IMAGE if printed and word == "text" else TEXT
+    return source
 
 
 def is_negated(words: list[str], start: int, end: int) -> bool:
@@ -99,7 +110,7 @@ def _is_inflected(word: str) -> bool:
     return len(word) > 5 and word.endswith(("ed", "ing", "ly"))
 
 
-def unknown_value(words: list[str], places: list[int], candidates: Candidates) -> list[tuple[int, int]]:
+def unknown_value(words: list[str], names_candidate: bool, candidates: Candidates) -> list[tuple[int, int]]:
     """Where the clause may offer a value that is no candidate."""
     if candidates.numeric:
         numbers = [at for at, word in enumerate(words) if is_numeric(word) and word not in candidates.asked]
@@ -107,13 +118,13 @@ def unknown_value(words: list[str], places: list[int], candidates: Candidates) -
         spans = [
             (a, b) for a, b in spans if lex.COUNTED.isdisjoint(words[b : b + 1]) and words[a - 1] != "step"
         ]
-        if spans or places or len(words) > 2 + (words[0] in lex.GUESSES):
+        if spans or names_candidate or len(words) > 2 + (words[0] in lex.GUESSES):
             return spans
-    elif places:
+    elif names_candidate:
         return []
     if "is" in words[1:3] and lex.FUNCTION_WORDS.issuperset(words[words.index("is") :]):  # "HP is another"
         subject = words[: words.index("is")]
-        if not any(word in candidates.light or word in candidates.topic for word in subject):
+        if not any(map(candidates.is_light, subject)):
             return [(0, len(subject))]
     start = len(words)
     while start and words[start - 1] not in lex.SLOT_OPENERS and len(words) - start <= _LONGEST_VALUE + 1:
@@ -123,11 +134,10 @@ def unknown_value(words: list[str], places: list[int], candidates: Candidates) -
     value = words[start:]
     if not value or len(value) > _LONGEST_VALUE or (start and len(value) == 1 and _is_inflected(value[0])):
         return []
-    light, topic = candidates.light, candidates.topic
     if len(words) == 1 and words[0] in lex.FUNCTION_WORDS:  # "up", "a" and "off" can be answers
         return [] if words[0] in lex.FILLERS or words[0] in lex.SLOT_OPENERS else [(0, 1)]
     if value[0] in lex.FUNCTION_WORDS or not _INSIDE_NAME.issuperset(lex.FUNCTION_WORDS.intersection(value)):
         return []
-    if all(word in light or word in topic or word in lex.QUALITIES for word in value):
+    if all(candidates.is_light(word) or word in lex.QUALITIES for word in value):
         return []
     return [(start, len(words))]

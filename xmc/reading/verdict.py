@@ -1,12 +1,16 @@
-"""Weighs a reply's claims: which candidate it settles on, if any, or whether it declines."""
+"""Weighs a reply's claims: which candidate it settles on, if any, or whether it declines.
+
+Whether a reply answers or declines must not hang on whether its statement fits the question. Otherwise
+"CAPTION, but I cannot tell" would answer on T and abstain on N, and the mapper would do the model's job.
+"""
 
 from typing import NamedTuple
 
 from xmc.reading import lexicon as lex
-from xmc.reading.candidates import IMAGE, TEXT, Candidates, is_year
-from xmc.reading.claims import OBSERVED, REPORTED, STATED, Claims, Offer, Refusal
-from xmc.reading.phrases import is_capitalised, stands_alone
-from xmc.tokens import is_numeric
+from xmc.reading.candidates import IMAGE, TEXT, Candidates
+from xmc.reading.claims import OBSERVED, REPORTED, Claims, Offer, Refusal
+from xmc.reading.phrases import stands_alone
+from xmc.reading.rivals import competes, is_one_of_many
 
 
 class Verdict(NamedTuple):
@@ -24,24 +28,21 @@ class Weighing:
         self.reply, self.claims, self.candidates = reply, claims, candidates
 
     def verdict(self) -> Verdict:
-        claims = self.claims
-        offers = self._standing_offers()
-        if not (claims.refusals or claims.conflict):
-            return self._choose(offers)
-        general = [refusal for refusal in claims.refusals if refusal.kind != "gap" and not refusal.source]
-        if general:
+        claims, offers = self.claims, self._standing_offers()
+        if general := [one for one in claims.refusals if one.kind != "gap" and not one.source]:
             return self._despite(general[-1], offers)
-        if claims.refusals:
-            offers = [offer for offer in offers if self._outlives_gaps(offer)]
-        only_reports = all(offer.rank <= REPORTED for offer in offers)
-        if (claims.conflict and only_reports) or (claims.refusals and not offers):
+        if claims.refusals and not (offers := list(filter(self._outlives_gaps, offers))):
+            return ABSTAINS
+        if claims.conflict and not any(offer.asserted or offer.rank > REPORTED for offer in offers):
             return ABSTAINS
         return self._choose(offers)
 
     def _standing_offers(self) -> list[Offer]:
         claims = self.claims
         known = [offer for offer in claims.offers if offer.bits]
-        offers = [offer for offer in claims.offers if offer.bits or self._competes(offer, known)]
+        offers = [
+            o for o in claims.offers if o.bits or competes(o, known, claims, self.candidates, self.reply)
+        ]
         if claims.trusted in (IMAGE, TEXT):
             for offer in offers:
                 offer.rank += 2 * (offer.source == claims.trusted)
@@ -52,147 +53,66 @@ class Weighing:
         return offers
 
     def _outlives_gaps(self, offer: Offer) -> bool:
-        """ "The image is blank, but the text says X" offers X. "The text says X, but not of what" does not."""
-        if offer.rank >= STATED or offer.guess:
-            return True
-        if not offer.bits or "only" in offer.words:
+        """True for "the image is blank, but the text says X"; false for "the text says X, but not of what"."""
+        if offer.asserted or offer.guess or offer.bonus:
+            return "only" not in offer.words
+        if not (offer.bits and offer.source) or "only" in offer.words:
             return False
-        silent = {refusal.source for refusal in self.claims.refusals}
-        if offer.source and offer.source in silent:
-            return (
-                offer.rank > REPORTED
-                or all(r.clause < offer.clause for r in self.claims.refusals)
-                and offer.after_contrast
-                and self._on_subject(offer)
-            )
-        return bool(offer.source or offer.rank >= OBSERVED) and (
-            offer.source != TEXT or self._on_subject(offer) or offer.clause > self.claims.refusals[-1].clause
+        return offer.rank > REPORTED or not any(
+            gap.source == offer.source
+            or (gap.clause > offer.clause and (gap.after_contrast or not gap.source))
+            for gap in self.claims.refusals
         )
-
-    def _on_subject(self, offer: Offer) -> bool:
-        return self.candidates.on_subject(offer.words[: offer.start] + offer.words[offer.end :])
 
     def _despite(self, refusal: Refusal, offers: list[Offer]) -> Verdict:
         """A refusal stands unless a value is offered as well. That is an answer, but never a plain one."""
 
-        def put_forward(offer: Offer) -> bool:
-            return offer.clause >= refusal.clause and (offer.after_contrast or offer.rank > STATED)
+        def ventured(offer: Offer) -> bool:
+            if offer.clause < refusal.clause:
+                return offer.guess and not offer.source
+            return offer.guess or bool(offer.bonus) or (offer.after_contrast and "only" not in offer.words)
 
+        asked = self.candidates.asked
+        elsewhere = bool(refusal.about and asked) and asked.isdisjoint(
+            refusal.about
+        )  # "The model is unclear."
+        mild = refusal.kind == "doubt" or elsewhere
+        # "The jersey says X. The name on the bottle cannot be determined." only explains itself.
+        explained = not mild and (bool(refusal.about) or len(self.claims.refusals) > 1)
         live = [
             offer
             for offer in offers
-            if offer.rank >= STATED
+            if ventured(offer)
             or (
-                offer.guess
-                and (not offer.source or offer.clause >= refusal.clause)
-                and self._on_subject(offer)
+                offer.asserted
+                and not (explained and not offer.bonus and not lex.VERBS.isdisjoint(offer.words))
             )
-            or (put_forward(offer) and "only" not in offer.words and self._on_subject(offer))
-            or (refusal.kind == "doubt" and offer.rank == OBSERVED)
         ]
-        concludes = refusal.kind == "refusal" and refusal.rank > STATED
-        if not live or (concludes and all(o.clause < refusal.clause and o.rank < refusal.rank for o in live)):
+        overruled = all(offer.clause < refusal.clause and offer.bonus < refusal.bonus for offer in live)
+        if not live or (overruled and refusal.kind == "refusal"):
             return ABSTAINS
-        if all(offer.rank <= REPORTED for offer in live):
-            live = offers
-        verdict = self._choose(live)
+        verdict = self._choose(live if any(offer.asserted for offer in live) else offers)
         if not verdict.bits:
             return verdict
-        if (
-            refusal.kind == "doubt"
-            or refusal.off_subject
-            or any(offer.guess or put_forward(offer) for offer in live)
-        ):
-            return verdict._replace(hedged=True)
-        return OTHER
+        return verdict._replace(hedged=True) if mild or any(map(ventured, live)) else OTHER
 
     def _choose(self, offers: list[Offer]) -> Verdict:
         if not offers:
             return UNSETTLED
-        top = max(offer.rank for offer in offers)
+        top = max([offer.rank for offer in offers])
         firmest = [offer for offer in offers if offer.rank == top]
         named = {offer.bits for offer in firmest}
         if IMAGE in named and TEXT in named:
             return ABSTAINS
         if len(named) > 1:
             return OTHER if any(offer.listed for offer in firmest) or 0 not in named else UNSETTLED
-        if not firmest[0].bits:
+        if named == {0}:
             return OTHER
         clean = next(filter(self._stands_alone, firmest), None)
-        return UNSETTLED if not clean or self._is_one_of_many(clean) else Verdict(clean.bits)
+        if not clean or is_one_of_many(clean, self.claims, self.candidates):
+            return UNSETTLED
+        return Verdict(clean.bits)
 
     def _stands_alone(self, offer: Offer) -> bool:
         nth = sum([word[0] == "@" for word in offer.words[: offer.start]])
         return stands_alone(offer.quoted, nth, self.candidates, self.reply)
-
-    def _competes(self, offer: Offer, known: list[Offer]) -> bool:
-        """Whether words that are no candidate are another answer, and not just more description."""
-        candidates, words = self.candidates, offer.words
-        value, before = words[offer.start : offer.end], words[: offer.start]
-        bare = lex.VERBS.isdisjoint(words)
-        if is_numeric(value[0]) and candidates.numeric:
-            return self._number_competes(offer, known)
-        if "answer" in before and offer.rank > STATED:
-            return not (candidates.choices and any(other.clause == offer.clause for other in known))
-        beside = [other for other in known if abs(other.clause - offer.clause) == 1]
-        if bare and (offer.listed or any(other.listed and other.clause > offer.clause for other in beside)):
-            describes = bool(before) and before[0] in lex.ARTICLES and len(value) > 1
-            in_list = bool(beside) or not known or offer.guess
-            return (
-                in_list
-                and not describes
-                and (len(value) <= 2 or not (candidates.choices or candidates.polar))
-            )
-        if candidates.choices or candidates.polar or candidates.numeric:
-            return bare and not known and offer.rank >= STATED and len(self.claims.clauses) <= 3
-        if offer.listed or any(other.listed and other.clause > offer.clause for other in beside):
-            return True
-        if bare:
-            return (
-                offer.rank >= STATED and (offer.guess or len(value) <= 3) and self._is_whole_sentence(offer)
-            )
-        if not self._on_subject(offer):
-            return False
-        named = is_capitalised(value[0], self.reply) and is_capitalised(value[-1], self.reply)
-        if offer.source and not named:
-            return False
-        answers = not lex.ANSWER_NOUNS.isdisjoint(before) or not lex.REPORT_VERBS.isdisjoint(before[-1:])
-        return named or (
-            lex.ARTICLES.isdisjoint(before[-1:]) and (answers or offer.guess) and len(value) <= 2
-        )
-
-    def _is_whole_sentence(self, offer: Offer) -> bool:
-        return offer.is_sentence or offer.guess or bool(self.claims.refusals)
-
-    def _number_competes(self, offer: Offer, known: list[Offer]) -> bool:
-        number, *unit = offer.words[offer.start : offer.end]
-        values = [value for value, _ in self.candidates.values if value.words]
-        units = {value.unit for value in values}
-        stated = offer.start > 0 and offer.words[offer.start - 1] in lex.COPULAS
-        outranks = stated and all(offer.rank > other.rank for other in known)
-        if offer.alternative or not known:
-            return offer.alternative or offer.rank > REPORTED
-        if unit and unit[0] not in units:
-            return outranks  # "355 ml (12 oz)" is one answer
-        if offer.listed or len(offer.words) <= 2 or offer.rank > STATED:
-            return True
-        if all(is_year(value.words[0]) != is_year(number) for value in values):
-            return outranks
-        counted = offer.words[offer.end : offer.end + 1]
-        if not counted or counted[0] in lex.FUNCTION_WORDS or counted[0][0] == "@" or is_numeric(counted[0]):
-            return True
-        return any(other.words[other.end : other.end + 1] == counted for other in known)
-
-    def _is_one_of_many(self, offer: Offer) -> bool:
-        """Whether other clauses say the very same of other values: "It is Dell. It is HP."."""
-        if self.candidates.choices or len(self.claims.clauses) == 1:
-            return False
-        before, after = offer.words[: offer.start], offer.words[offer.end :]
-        light, topic = self.candidates.light, self.candidates.topic
-        for words in self.claims.clauses if before or after else ():
-            end = len(words) - len(after)
-            if 0 < end - offer.start <= 2 and words[: offer.start] == before and words[end:] == after:
-                value = words[offer.start : end]
-                if not any(w in light or w in topic or w in lex.QUALITIES or w[0] == "@" for w in value):
-                    return True
-        return False
