@@ -80,9 +80,8 @@ def picture_recall(data: Path, copies: int, rng: random.Random) -> None:
     found = Counter(planted[position][:2] for position in leaks([entry for *_, entry in planted], everything))
     for kind in PICTURE_COPIES:
         share = sum(found[kind, name] for name in sets) / sum(tried[kind, name] for name in sets)
-        print(
-            f"{kind}: {share:.1%} ({', '.join(f'{name} {found[kind, name]}/{tried[kind, name]}' for name in sets)})"
-        )
+        each = ", ".join(f"{name} {found[kind, name]}/{tried[kind, name]}" for name in sets)
+        print(f"{kind}: {share:.1%} ({each})")
     for name, entries in sets.items():
         # Every two pictures meet once, since their positions differ in some bit.
         pairs = set()

@@ -1,16 +1,17 @@
 """Fitting one grey picture onto another: the shift, scale and turn between them, and the change of tone."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
 # A 3 by 3 affine map from one picture to another. Each spans -1 to 1 on both axes.
-Warp = NDArray[np.float64]
+Warp = NDArray[np.floating[Any]]
 
 _FIT_POINTS = 1200
 _STEPS = 6
+_DAMPING = 0.004
 _LONGEST_STEP = 0.4
 _GAINS = (0.7, 1.4)
 
@@ -35,7 +36,7 @@ def laplacian(pixels: Floats) -> Floats:
 
 
 def fit(first: Floats, second: Floats, warp: Warp) -> Fit | None:
-    """Improves a rough warp by Gauss-Newton steps. None if they lead astray, as between unrelated pictures."""
+    """Improves a rough warp by Gauss-Newton steps. None if they lead astray, as between unlike pictures."""
     height, width = first.shape
     slope_x = (first[1:-1, 2:] - first[1:-1, :-2]).ravel()
     slope_y = (first[2:, 1:-1] - first[:-2, 1:-1]).ravel()
@@ -57,7 +58,10 @@ def fit(first: Floats, second: Floats, warp: Warp) -> Fit | None:
     for _ in range(_STEPS):
         found, inside = _sample(second, placing @ warp @ points)
         usable = effects * inside
-        solution = np.linalg.solve(usable @ usable.T + np.eye(9), usable @ (found - levels))
+        normal = usable @ usable.T
+        # Bars and stripes hardly hold a picture along their length; damping keeps it from sliding away.
+        damping = np.diag([1 + _DAMPING * normal[:6, :6].trace()] * 6 + [1] * 3)
+        solution = np.linalg.solve(normal + damping, usable @ (found - levels))
         length = np.abs(solution[:6]).max()
         if length > _LONGEST_STEP:
             return None

@@ -70,7 +70,7 @@ def _close_pairs(frames: list[Frame]) -> list[tuple[Frame, Frame]]:
 def _leaves(
     points: Floats, members: NDArray[np.intp], random: np.random.RandomState
 ) -> Iterator[NDArray[np.intp]]:
-    """Halves the members along the line through two of them, which parts even the pictures of one template."""
+    """Halves the members along the line through two of them, which parts even pictures of one template."""
     if len(members) <= _LEAF:
         yield members
         return

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 SHINGLE = 8
-PERMUTATIONS = 12
+PERMUTATIONS = 32
 _TABLE_BITS = 22
-_COMMON = 12  # a shingle that occurs more often proposes candidates only if its piece has no rarer one
+_COMMON = 8  # a shingle that occurs more often proposes candidates only if its piece has no rarer one
 
 Hashes = NDArray[np.uint32]
 Positions = NDArray[np.intp]
@@ -22,7 +22,7 @@ Positions = NDArray[np.intp]
 def shingle_hashes(texts: Sequence[str]) -> tuple[Hashes, Positions]:
     """The hash of the shingle at every byte, and where each text starts, the end included.
 
-    Zeros follow each text, so a text shorter than a shingle equals the last shingles of one that ends with it.
+    Zeros follow each text, so one that is shorter than a shingle is found at the end of another.
     """
     gap, encoded = bytes(SHINGLE - 1), list(map(str.encode, texts))
     starts = np.zeros(len(texts) + 1, np.intp)
@@ -88,7 +88,8 @@ def candidates(samples: Hashes, owners: Positions, texts: Sequence[str]) -> tupl
 
 
 def _ranges(starts: Positions, counts: Positions) -> Positions:
-    return np.repeat(starts - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
+    shifts: Positions = np.repeat(starts - (np.cumsum(counts) - counts), counts)
+    return shifts + np.arange(len(shifts))
 
 
 def _distinct(values: NDArray[np.uint64]) -> NDArray[np.uint64]:

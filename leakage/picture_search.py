@@ -1,8 +1,8 @@
 """Finding copies of reference pictures: re-encoded, resized, padded, mirrored, turned or cropped.
 
 The hash index tells which pictures look like some reference; most look like none. Among charts or diagrams of
-one template the lookalike may be a sibling of the true source, so for those pictures the references are ranked
-under every crop, then again under the fitted alignment, and the closest are compared on pixels.
+one template the lookalike may be a sibling of the true source, so the references are then ranked under
+every crop, and again under the fitted alignment, and the closest are compared on pixels.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,16 +16,26 @@ from xmc.leakage.alignment import Fit, Floats, Warp
 from xmc.leakage.comparison import Frame, align, frames_of, same_pixels
 from xmc.leakage.fingerprints import Fingerprint
 from xmc.leakage.hash_index import near_hashes
-from xmc.leakage.views import TURNS, describer, descriptors, hashes, spectra, turned, unit, views
+from xmc.leakage.views import (
+    TURNS,
+    describer,
+    descriptors,
+    hashes,
+    spectra,
+    turn_describers,
+    turned,
+    unit,
+    views,
+)
 
 _MAX_DISTANCE = 14  # bits of 64
-_MIN_LIKENESS = 0.6  # the cosine of two descriptors, before alignment
-_MIN_ALIGNED_LIKENESS = 0.85
+# Cosines of two descriptors: as the hash paired them, under the best crop, and of a near certain copy.
+_LOOKALIKE, _CLOSE, _VERY_CLOSE = 0.62, 0.85, 0.98
 _INDEXED_FRAMES = 20_000  # at a time, to bound memory
 # Limits on the work for one picture.
 _POSES = 4
 _SHORTLIST = 400
-_LEADS = 6
+_LEADS = 5
 _SIBLINGS = 2
 _COMPARISONS = 8
 
@@ -58,7 +68,12 @@ class PictureIndex:
             leads.setdefault(frame.picture.digest, []).append(lead)
         everything = np.arange(len(self._frames))
         for digest, found in leads.items():
-            if source := self._source(distinct[digest], found, everything):
+            found.sort(key=lambda lead: -lead.likeness)
+            promising = found[0].likeness >= _CLOSE or any(
+                align(Frame(distinct[digest], lead.frame), self._frames[lead.theirs], lead.warp)
+                for lead in found[:2]
+            )
+            if promising and (source := self._source(distinct[digest], found, everything)):
                 sources[digest] = source
         return sources
 
@@ -72,19 +87,17 @@ class PictureIndex:
             return
         warps, describers = views()
         our_spectra = spectra(frames)
-        queries = np.hstack([hashes(turned(our_spectra, turn), describers[:1]) for turn in TURNS]).ravel()
+        queries = hashes(our_spectra, turn_describers()).ravel()
         for start in range(0, len(self._frames), _INDEXED_FRAMES):
-            indexed = hashes(self._spectra[start : start + _INDEXED_FRAMES], describers).ravel()
-            query, entry = near_hashes(queries, indexed, _MAX_DISTANCE)
+            their_spectra = self._spectra[start : start + _INDEXED_FRAMES]
+            query, entry = near_hashes(queries, hashes(their_spectra, describers).ravel(), _MAX_DISTANCE)
             (ours, turns), (theirs, their_views) = np.divmod(query, len(TURNS)), np.divmod(entry, len(warps))
-            for view in np.unique(their_views):
-                hits = np.flatnonzero(their_views == view)
-                found = unit(self._spectra[start + theirs[hits]] @ describers[view])
-                asked = np.array([turned(our_spectra[ours[hit]], TURNS[turns[hit]]) for hit in hits])
-                likeness = np.einsum("ij,ij->i", descriptors(asked), found)
-                for at in np.flatnonzero(likeness >= _MIN_LIKENESS):
-                    frame, turn = frames[ours[hits[at]]], turns[hits[at]]
-                    warp = warps[view] @ TURNS[turn].T
+            for view, turn in set(zip(their_views.tolist(), turns.tolist(), strict=True)):
+                hits = np.flatnonzero((their_views == view) & (turns == turn))
+                asked = unit(our_spectra[ours[hits]] @ turn_describers()[turn])
+                likeness = (asked * unit(their_spectra[theirs[hits]] @ describers[view])).sum(axis=1)
+                for at in np.flatnonzero(likeness >= _LOOKALIKE):
+                    frame, warp = frames[ours[hits[at]]], warps[view] @ TURNS[turn].T
                     yield frame, _Lead(likeness[at], frame.number, turn, start + theirs[hits[at]], warp)
 
     def _source(self, picture: Fingerprint, hashed: list[_Lead], among: NDArray[np.intp]) -> str | None:
@@ -110,8 +123,8 @@ class PictureIndex:
             if not (rough := align(ours, self._frames[lead.theirs], lead.warp)):
                 continue
             yield ours, self._frames[lead.theirs], rough
-            likeness = known @ unit(our_spectra[lead.frame] @ describer(np.linalg.inv(rough.warp)))
-            close = np.flatnonzero((likeness >= _MIN_ALIGNED_LIKENESS) & (among != lead.theirs))
+            likeness = known.dot(unit(our_spectra[lead.frame] @ describer(np.linalg.inv(rough.warp))))
+            close = np.flatnonzero((likeness >= _CLOSE) & (among != lead.theirs))
             for sibling in among[close[_largest(likeness[close], _SIBLINGS)]]:
                 if again := align(ours, self._frames[sibling], rough.warp):
                     yield ours, self._frames[sibling], again
@@ -120,8 +133,7 @@ class PictureIndex:
         self, our_spectra: Floats, hashed: list[_Lead], among: NDArray[np.intp], known: Floats
     ) -> Iterator[_Lead]:
         """The hash's own lead if it is a strong one, then the best of each crop of our picture."""
-        hashed = sorted(hashed, key=lambda lead: -lead.likeness)
-        if hashed and hashed[0].likeness >= 0.98:
+        if hashed and hashed[0].likeness >= _VERY_CLOSE:
             yield hashed[0]
         poses = list(product(range(len(our_spectra)), range(len(TURNS))))
         posed = np.array([turned(our_spectra[frame], TURNS[turn]) for frame, turn in poses])
@@ -136,14 +148,18 @@ class PictureIndex:
         shortlist = _largest(uncropped.max(axis=0), _SHORTLIST)
         warps, describers = views()
         likeness = unit(posed @ describers).reshape(-1, known.shape[1]) @ known[shortlist].T
-        best = likeness.max(axis=0)
-        for at in _largest(best, _LEADS):
-            if best[at] >= _MIN_LIKENESS:
-                view, pose = divmod(int(likeness[:, at].argmax()), len(poses))
-                frame, turn = poses[pose]
-                yield _Lead(
-                    best[at], frame, turn, among[shortlist[at]], np.linalg.inv(TURNS[turn] @ warps[view])
-                )
+        # The centre may not show where a picture was cut, as with long bars, so even crops get their own try.
+        even = np.repeat([not warp[:2, 2].any() for warp in warps], len(poses))[:, None]
+        chosen_cells: dict[tuple[int, int], None] = {}
+        for scores, count in ((likeness, _LEADS), (likeness * even, 2)):
+            chosen_cells |= {
+                (int(scores[:, at].argmax()), at): None for at in _largest(scores.max(axis=0), count)
+            }
+        for row, at in chosen_cells:
+            if likeness[row, at] >= _CLOSE:
+                (frame, turn), view = poses[row % len(poses)], warps[row // len(poses)]
+                warp = np.linalg.inv(TURNS[turn] @ view)
+                yield _Lead(likeness[row, at], frame, turn, among[shortlist[at]], warp)
 
 
 def _largest(values: Floats, count: int) -> NDArray[np.intp]:

@@ -15,6 +15,7 @@ from xmc.image_refs import FileImage, ImageRef
 from xmc.leakage.entries import Entry, Reference, item_entry
 from xmc.leakage.fingerprints import file_digest
 from xmc.leakage.scanning import scan
+from xmc.leakage.text_evidence import MAX_TEXT
 from xmc.parallel import Executor
 from xmc.spec import parse_spec
 
@@ -46,6 +47,11 @@ def load_references(specs: Sequence[str] | None, executor: Executor) -> list[Ref
 
 
 def _with_fingerprints(name: str, rows: _Rows, executor: Executor) -> Reference:
+    for entry, _ in rows.entries:
+        if max(map(len, (entry.question, *entry.captions))) > MAX_TEXT:
+            raise XmcError(
+                f"Row {entry.id[:60]!r} of {name} has a text over {MAX_TEXT:,} characters. Shorten it."
+            )
     places = [ref for _, refs in rows.entries for ref in refs if ref is not None]
     prints = scan(places, executor, f"Pictures of {name}", cached=True)
     entries = [

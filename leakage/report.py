@@ -36,8 +36,9 @@ class Finding(NamedTuple):
 
     def describe(self) -> str:
         *others, last = (name.replace("_", " ") for name in self.shared)
+        shared = f"{', '.join(others)} and {last}" if others else last
         where = f" (in its {self.text.field})" if self.text and self.text.field != "question" else ""
-        return f"same {', '.join(others)}{' and ' if others else ''}{last}{where} as {self.reference} {self.other.id}"
+        return f"same {shared}{where} as row {self.other.id} of {self.reference}"
 
     def to_json(self) -> dict[str, Any]:
         text = self.text or SharedText((), "question", self.entry.question, self.other.question)
@@ -131,9 +132,8 @@ class Report:
             )
             lines += [f"    {note}" for note in reference.notes]
         if self.templates:
-            lines.append(
-                f"  Not leaks: {_counted(len(self.templates), 'item')} with a benchmark's wording and another picture."
-            )
+            count = _counted(len(self.templates), "item")
+            lines.append(f"  Not leaks: {count} with a benchmark's wording and another picture.")
         for leak in list(self.first_leaks.values())[:examples]:
             lines.append(f"  {leak.entry.id}: {leak.describe()}: {leak.entry.question[:80]!r}")
         if examples and len(self.first_leaks) > examples:

@@ -71,7 +71,7 @@ def save_dataset_fingerprints(
 
 def load_dataset_fingerprints(folder: Path, shards: Iterable[Path]) -> dict[str, list[Fingerprint]]:
     """Each bundle's image and foil; nothing if the shards have changed since they were stored."""
-    prints, notes = load_fingerprints(folder / DATASET_FILE) or ([], None)
+    prints, notes = load_fingerprints(folder / DATASET_FILE) or ([], {})
     by_digest = {one.digest: one for one in prints}
     try:
         if notes["shards"] != _sizes(shards):

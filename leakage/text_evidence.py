@@ -9,6 +9,7 @@ from xmc.leakage.text_search import find_copies
 from xmc.leakage.wording import SENTENCE, count_words, squeeze, words_of
 from xmc.matching import chosen_option, mentions, normalize, same_value
 
+MAX_TEXT = 20_000  # characters in a benchmark's question or passage
 _PASSAGE = 12  # words; a shorter sentence is too easily written twice
 
 
@@ -77,7 +78,9 @@ def _stock_passages(copied: set[int], passages: list[tuple[int, str]]) -> set[in
 
 def _shortened_questions(ours: Sequence[Entry], theirs: Sequence[Entry]) -> Iterator[tuple[int, int]]:
     """Where the benchmark's question is ours with a prefix or an instruction, and ours is most of it."""
-    long = [number for number, entry in enumerate(ours) if _words(entry.question) >= SENTENCE]
+    questions = {entry.question for entry in ours}
+    fitting = {text for text in questions if len(text) <= MAX_TEXT and _words(text) >= SENTENCE}
+    long = [number for number, entry in enumerate(ours) if entry.question in fitting]
     for at, other in find_copies(
         [ours[number].question for number in long], [entry.question for entry in theirs]
     ):

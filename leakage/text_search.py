@@ -1,7 +1,7 @@
-"""Which texts hold a copy of which originals. MinHash proposes pairs; their letters, then their words, decide."""
+"""Which texts hold a copy of which originals. MinHash proposes pairs; letters, then words, decide."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import compress, pairwise, product
 from operator import add, contains
 from typing import NamedTuple
 
@@ -18,25 +18,22 @@ _ORIGINALS_AT_A_TIME = 25_000
 
 
 def find_copies(originals: Sequence[str], texts: Sequence[str]) -> list[tuple[int, int]]:
-    """Every pair (position of an original, position of a text that is it or contains it, nearly or exactly)."""
-    wanted, searched = _positions(originals), _positions(texts)
-    return sorted(
-        (original, text)
-        for first, second in _copies(list(wanted), list(searched))
-        for original in wanted[first]
-        for text in searched[second]
-    )
+    """The positions of each original and each text that is it or contains it, exactly or nearly."""
+    copies = list(_copies(list(dict.fromkeys(originals)), list(dict.fromkeys(texts))))
+    wanted = _positions(originals, {original for original, _ in copies})
+    found = _positions(texts, {text for _, text in copies})
+    return sorted(pair for original, text in copies for pair in product(wanted[original], found[text]))
 
 
-def _positions(texts: Sequence[str]) -> dict[str, list[int]]:
+def _positions(texts: Sequence[str], chosen: set[str]) -> dict[str, list[int]]:
     positions: dict[str, list[int]] = {}
-    for position, text in enumerate(texts):
-        positions.setdefault(text, []).append(position)
+    for position in compress(range(len(texts)), map(chosen.__contains__, texts)):
+        positions.setdefault(texts[position], []).append(position)
     return positions
 
 
 class _Needles(NamedTuple):
-    """Squeezed originals. One in which `e` words may change is cut, between words, into `2 * (e + 1)` parts."""
+    """Squeezed originals. One in which `e` words may change is cut into `2 * (e + 1)` runs of words."""
 
     whole: NDArray[np.object_]
     changes: Positions
@@ -64,7 +61,8 @@ def _copies(originals: list[str], texts: list[str]) -> Iterator[tuple[str, str]]
 
 def _cut(originals: list[str]) -> _Needles:
     whole, changes = list(map(squeeze, originals)), np.zeros(len(originals), np.intp)
-    parts, pieces, owners = [], [], []
+    pieces: list[str] = []
+    parts, owners = [], []
     for number, needle in enumerate(whole):
         words = words_of(originals[number]) if len(needle) >= LONG else []
         if allowed := int(count_words(words) // LONG):
@@ -83,7 +81,7 @@ def _cut(originals: list[str]) -> _Needles:
 def _close_in_letters(
     needles: _Needles, haystacks: NDArray[np.object_], ours: Positions, theirs: Positions
 ) -> Iterator[tuple[int, int]]:
-    """The candidates in which few enough parts are broken or, for a short needle, few enough letters missing."""
+    """The candidates with few enough broken parts or, for a short needle, at most one letter missing."""
     sizes = np.where(needles.changes, 2 * needles.changes + 2, 0)
     starts = np.cumsum(sizes) - sizes
     pairs, broken = np.flatnonzero(sizes[ours]), np.zeros(len(ours), np.intp)

@@ -1,7 +1,7 @@
 """The verdict, from text and pixels together.
 
-The same picture is a leak, whatever the question. The same question, options and answer is a leak, unless both
-pictures are at hand and differ: that is a shared template, which is reported and kept.
+The same picture is a leak, whatever the question. The same question, options and answer is a leak, unless
+both pictures are at hand and differ: that is a shared template, which is reported and kept.
 """
 
 from collections.abc import Iterator, Sequence

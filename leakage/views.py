@@ -16,6 +16,7 @@ _DESCRIPTOR = 12
 _HASHED = 8
 _CENTRE = 0.8  # what is left when a tenth is cropped from each side
 _SAMPLES = 24
+_FAINT = np.float32(1e3)  # a descriptor this short is a blank centre, which resembles nothing
 _CROPS = (0.0, 0.05, 0.1)
 _DEGREES = (-8, -5, -2.5, 2.5, 5, 8)
 _ASPECTS = (0.65, 1.1, 1.7)
@@ -52,7 +53,7 @@ def _analysis() -> tuple[NDArray[np.float64], Floats]:
     along = _cell_centres(_SAMPLES)
     x, y = np.meshgrid(_CENTRE * along, _CENTRE * along)
     basis = _cosines(_DESCRIPTOR, along)
-    # Pictures have most of their energy at low frequencies; this weight gives each one a say, and the mean none.
+    # Most of the energy is at low frequencies; this weight gives each one a say, and the mean none.
     weight = np.hypot(*np.indices((_DESCRIPTOR, _DESCRIPTOR))).ravel()
     return np.stack([x.ravel(), y.ravel(), np.ones(x.size)]), (np.kron(basis, basis).T * weight).astype(
         np.float32
@@ -60,7 +61,7 @@ def _analysis() -> tuple[NDArray[np.float64], Floats]:
 
 
 def describer(warp: Warp) -> Floats:
-    """The matrix that turns a spectrum into the descriptor of the centre of the frame that `warp` maps into it."""
+    """The matrix that turns a frame's spectrum into the descriptor of its centre, as seen through `warp`."""
     points, analysis = _analysis()
     across, down = (
         _cosines(_SPECTRUM, places).astype(np.float32) for places in (warp @ points)[:2].clip(-1, 1)
@@ -70,16 +71,17 @@ def describer(warp: Warp) -> Floats:
 
 def unit(descriptors: Floats) -> Floats:
     lengths = np.sqrt(np.einsum("...i,...i", descriptors, descriptors))[..., None]
-    return descriptors / (lengths + np.float32(1e3))
+    scaled: Floats = descriptors / (lengths + _FAINT)
+    return scaled
 
 
 def descriptors(frame_spectra: Floats) -> Floats:
-    return unit(frame_spectra @ _plain_describer())
+    return unit(frame_spectra @ turn_describers()[0])
 
 
 @cache
-def _plain_describer() -> Floats:
-    return describer(np.eye(3))
+def turn_describers() -> Floats:
+    return np.array([describer(turn) for turn in TURNS])
 
 
 def turned(frame_spectra: Floats, turn: Warp) -> Floats:

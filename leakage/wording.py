@@ -108,7 +108,7 @@ def _end_of_near_copy(wanted: list[str], words: list[str], changes: float) -> in
 
 
 def _weight(words: list[str]) -> float:
-    """Their count, less the scraps that punctuation cuts off one word, as in "what's", "t-shirt" and "3.25"."""
+    """Their count, less the scraps that punctuation cuts off a word, as in "what's" and "3.25"."""
     return count_words([word for word in words if not (word.isdigit() or (len(word) < 3 and word.isascii()))])
 
 

@@ -19,7 +19,7 @@ def real_data():
 
 @pytest.fixture(scope="session", autouse=True)
 def benchmarks_on_loopback(tmp_path_factory):
-    """No test reaches GitHub or COCO, or uses the developer's cache. Unless a test adds files, all are 404."""
+    """No test reaches GitHub or COCO, or uses the developer's cache. A file not added is a 404."""
     with FileServer() as server, pytest.MonkeyPatch.context() as patch:
         patch.setenv("XMC_GITHUB_URL", f"{server.url}/github")
         patch.setenv("XMC_COCO_URL", f"{server.url}/coco")

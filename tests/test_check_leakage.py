@@ -265,6 +265,11 @@ def test_mistakes_are_explained(dataset, options, message):
         check(dataset, **options)
 
 
+def test_an_overlong_reference_is_refused():
+    with pytest.raises(XmcError, match="'r' of table has a text over 20,000 characters"):
+        check(table("items", ("a", "What?", "x", None)), table("bench", ("r", "word " * 4001, "x", None)))
+
+
 def test_a_built_data_set_is_checked_from_its_stored_fingerprints(demo_dataset, monkeypatch):
     folder = Path(shutil.copytree(demo_dataset, "built"))
     bundle = next(open_dataset(folder).bundles())

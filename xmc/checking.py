@@ -34,8 +34,8 @@ def check_leakage(
 ) -> Report:
     """Finds what `dataset` shares with the references, by default CMC-Bench and Modality-Bias.
 
-    `dataset` is a built folder, a Hub id, or a source such as "table=questions.csv". `columns` gives a table's
-    own names for XMC's columns, and `html` a file to write the report to.
+    `dataset` is a built folder, a Hub id, or a source such as "table=questions.csv". `columns` gives a
+    table's own names for XMC's columns, and `html` a file to write the report to.
     """
     page = None if html is None else _page_path(Path(html).expanduser())
     spec = _source_spec(dataset)

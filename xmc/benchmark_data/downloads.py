@@ -3,6 +3,7 @@
 import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from http.client import HTTPException
 from pathlib import Path
 from urllib.error import HTTPError
@@ -62,7 +63,10 @@ def open_pinned(repo_id: str, revision: str | None = None) -> HubDataset:
     if revision:
         return open_hub_dataset(repo_id, revision)
     record = cache_folder("revisions") / repo_id.replace("/", "--")
-    dataset = open_hub_dataset(repo_id, record.read_text().strip() if record.is_file() else None)
+    if record.is_file():
+        with suppress(XmcError):  # if that commit is gone, the newest one takes its place
+            return open_hub_dataset(repo_id, record.read_text().strip())
+    dataset = open_hub_dataset(repo_id)
     with written_whole(record) as unfinished:
         unfinished.write_text(dataset.revision)
     return dataset

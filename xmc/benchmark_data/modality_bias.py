@@ -1,4 +1,4 @@
-"""Modality-Bias (Pezeshkpour, Aminnaseri and Hruschka 2025): its five subsets, and the pictures they refer to."""
+"""Modality-Bias (Pezeshkpour, Aminnaseri and Hruschka 2025): its five subsets and their pictures."""
 
 import re
 from pathlib import Path

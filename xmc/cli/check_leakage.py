@@ -13,14 +13,14 @@ def check_leakage(
         str | None,
         typer.Argument(
             metavar="[DATASET or SPEC]",
-            help="A built folder, a Hub id, or a source such as table=FILE. Default: what `xmc build` wrote here.",
+            help="A built folder, a Hub id, or a source such as table=FILE. Default: the build here.",
         ),
     ] = None,
     against: Annotated[
         list[str] | None,
         typer.Option(
             metavar="SPEC",
-            help="cmc-bench[=FILE], modality-bias[=FOLDER] or table=LOCATION. Repeatable. Default: the first two.",
+            help="cmc-bench[=FILE], modality-bias[=FOLDER] or table=LOCATION. Default: the first two.",
         ),
     ] = None,
     column: Annotated[
