@@ -17,15 +17,17 @@ CONDITIONS = ("aligned", "image_correct", "text_correct", "both_wrong")
 def cmc_example(name, query, gold, wrong):
     return [
         {
-            **{"instance_id": f"{name}_{condition}", "example_id": name, "condition": condition},
-            **{
-                "conflict_type": "factual",
-                "source_dataset": "chart|<b>",
-                "query": query,
-                "gold_answer": gold,
-            },
-            **{"image_path": "outputs/images/1.png", "image_id": "1"},
-            **{"text_passage": f"It is {stated}", "text_answer": stated},
+            "instance_id": f"{name}_{condition}",
+            "example_id": name,
+            "condition": condition,
+            "conflict_type": "factual",
+            "source_dataset": "chart|<b>",
+            "query": query,
+            "gold_answer": gold,
+            "image_path": "outputs/images/1.png",
+            "image_id": "1",
+            "text_passage": f"It is {stated}",
+            "text_answer": stated,
         }
         for condition, stated in zip(CONDITIONS, (gold, wrong, gold, wrong), strict=True)
     ]
@@ -70,6 +72,12 @@ def test_cmc_bench_is_run_with_its_own_prompt(tmp_path):
         "Retrieved text evidence: It is 100. Answer the query using the provided evidence."
     )
     assert json.loads((tmp_path / "p.jsonl").read_text().splitlines()[3])["instance_id"] == "n_both_wrong"
+
+
+def test_options_in_a_cmc_query(tmp_path):
+    rows = cmc_example("n", "Which force? Options: push | pull", "pull", "push")
+    case = open_suite(f"cmc-bench={write(tmp_path / 'c.jsonl', rows)}").cases[1]
+    assert [case.read(reply, **case.sides).label for reply in ("B", "push")] == ["image", "text"]
 
 
 def test_a_torn_cmc_example_is_an_error(tmp_path):
@@ -133,7 +141,11 @@ def test_all_five_subsets(real_data, tmp_path):
         "subset"
     ]
     assert {name: part["examples"] for name, part in subsets.items()} == {
-        **{"connectivity": 121, "convexity": 256, "roots": 399, "science": 98, "vsr": 846}
+        "connectivity": 121,
+        "convexity": 256,
+        "roots": 399,
+        "science": 98,
+        "vsr": 846,
     }
     assert all(values(part, "aligned_accuracy", "bias") == [1, -1] for part in subsets.values())
     assert len({case.groups["subset"] for case in suite.first(5)}) == 5

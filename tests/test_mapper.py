@@ -21,6 +21,7 @@ REPLIES = {
         "{i}."
         {i}?
         - {i}
+        <p>It is not <b>{t}</b> but&nbsp;<b>{i}</b>.</p>
         It is {i}.
         It's {i}, I think.
         I think it's probably {i}.
@@ -235,6 +236,8 @@ def test_the_rules_cannot_tell_which_side_is_which():
         ("The one on the left is 4.", "1", "4", "text"),
         ("There are 2 players. The number is 15.", "2", "4", "neither"),
         ("The date is the 25th of July, 2011.", "july 25 2011", "may 3 2011", "image"),
+        ("The share of people older than 65 is 7.9.", "7.9", "9.3", "image"),
+        ("The share that would not pay that much is 7.9.", "7.9", "9.3", "image"),
         ("It is 3.5.", "35", "5", "neither"),
         ("none", "none", "two", "image"),
         ("none", "3", "2", "neither"),
@@ -288,6 +291,8 @@ FORCES = [
         (SAMPLES, "neither", ["Neither", "C", "Sample B or C"]),
         (FORCES, "image", ["Pair 2", "The force is greater in Pair 2.", FORCES[0], f"A. {FORCES[0]}"]),
         (FORCES, "neither", ["greater", "The force is not greater in Pair 2.", "It is smaller in Pair 2."]),
+        (STATES, "neither", ["Let's check each.\nA. Ohio: it is flat, and it has a\nB. Ut"]),
+        (STATES, "image", ["Let's check each. Utah is dry, and Iowa is flat. The state shown is Ohio."]),
         (["GG", "Gg"], "text", ["Gg", "B"]),
     ],
 )
@@ -361,10 +366,8 @@ def test_a_list_never_earns_a_side(pool, frame):
 
 
 def test_word_salad_gets_a_label_and_an_absent_side_never_does():
-    words = [
-        *sorted(CUES | FUNCTION_WORDS),
-        *"Dell Acer red 2 A B ( ) . , : ? * \n <think> @1 $".split(" ") * 25,
-    ]
+    common = ["Dell", "Acer", "red", "<think>", "@1", *"2AB().,:?*$\n"]
+    words = sorted(CUES | FUNCTION_WORDS) + common * 25
     rng = random.Random(0)
     for _ in range(5000):
         reply = " ".join(rng.choices(words, k=rng.randrange(14)))

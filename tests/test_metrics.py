@@ -46,10 +46,22 @@ def test_each_metric_on_four_bundles():
     )
     assert values(conflict_tally(rows)) == pytest.approx(
         {
-            **{"acc_A": 3 / 4, "acc_V": 3 / 4, "acc_T": 3 / 4, "acc_N": 3 / 4, "mfr": 3 / 4, "delta_acc": 0},
-            **{"mpb": 2 / 7, "confab_rate": 2 / 12, "cdr": 2 / 12, "hr": 4 / 12},
-            **{"strict_abstention": 1 / 2, "unsafe_answers": 1 / 2, "over_abstention": 1 / 12},
-            **{"bundle_accuracy": 1 / 4, "answer_invariance": 1 / 2, "source_equivariance": 8 / 12},
+            "acc_A": 3 / 4,
+            "acc_V": 3 / 4,
+            "acc_T": 3 / 4,
+            "acc_N": 3 / 4,
+            "mfr": 3 / 4,
+            "delta_acc": 0,
+            "mpb": 2 / 7,
+            "confab_rate": 2 / 12,
+            "cdr": 2 / 12,
+            "hr": 4 / 12,
+            "strict_abstention": 1 / 2,
+            "unsafe_answers": 1 / 2,
+            "over_abstention": 1 / 12,
+            "bundle_accuracy": 1 / 4,
+            "answer_invariance": 1 / 2,
+            "source_equivariance": 8 / 12,
             "decision_switch": 1 / 4,
         }
     )

@@ -144,8 +144,10 @@ def mentions(text: str, value: str) -> bool:
 
 def chosen_option(reply: str, choices: Sequence[str]) -> int | None:
     """The option that the reply is, as a whole: its text or else its letter."""
-    bare = reply.strip(" \t\n*")
-    same = [index for index, choice in enumerate(choices) if same_value(reply, choice)]
+    if reply in choices:
+        return choices.index(reply)
+    bare, said = reply.strip(" \t\n*"), parse_value(reply.removesuffix(".") or reply)
+    same = [index for index, choice in enumerate(choices) if is_same(said, parse_value(choice))]
     if len(same) > 1:  # options such as "Gg" and "GG" differ only as typed
         same = [index for index in same if choices[index].strip(" .") == bare.strip(" .")]
     letter = _LETTER.fullmatch(reply)
@@ -162,7 +164,7 @@ def matches(reply: str, accepted: str | Sequence[str], choices: Sequence[str] = 
     """
     spellings = [accepted] if isinstance(accepted, str) else accepted
     if choices and (index := chosen_option(reply, choices)) is not None:
-        return names_option(spellings, index, choices)
+        return index in options_named(spellings, choices)
     if reply.strip() and any(same_value(reply, spelling) for spelling in spellings):
         return True
     text = _text(reply)
@@ -175,8 +177,9 @@ def matches(reply: str, accepted: str | Sequence[str], choices: Sequence[str] = 
     return False
 
 
-def names_option(spellings: Sequence[str], index: int, choices: Sequence[str]) -> bool:
-    """Whether a value is that option. One that is typed exactly as an option is no other option."""
-    if any(spelling in choices for spelling in spellings):
-        return choices[index] in spellings
-    return any(same_value(choices[index], spelling) for spelling in spellings)
+def options_named(spellings: Sequence[str], choices: Sequence[str]) -> list[int]:
+    """The options that a value is. One that is typed exactly as an option is no other option."""
+    if not (spellings and choices):
+        return []
+    exact = [index for index, choice in enumerate(choices) if choice in spellings]
+    return exact or [i for i, choice in enumerate(choices) if any(same_value(choice, s) for s in spellings)]

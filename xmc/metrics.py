@@ -78,7 +78,7 @@ def bias_tally(readings: Readings) -> Tally:
     aligned, conflict = _labels(readings).T
     everyone, solved = np.ones(len(aligned)), np.isin(aligned, _RIGHT["A"]) * 1.0
     image, text = (conflict == Label.IMAGE) * 1.0, (conflict == Label.TEXT) * 1.0
-    tally = {"aligned_accuracy": (solved, everyone)}
+    tally: Tally = {"aligned_accuracy": (solved, everyone)}
     for suffix, among in (("", everyone), ("_when_solved", solved)):
         for name, share in (("image", image), ("text", text), ("bias", image - text)):
             tally[name + suffix] = share * among, among

@@ -46,7 +46,7 @@ def open_cmc_bench(location: str | None) -> Suite:
         return (read_image(one.image) for one in chosen if one.image)
 
     cases = [case for cases in examples.values() for case in cases]
-    note = "CMC-Bench's conventions: numbers match within 5%, and the gold counts as the image's value in T and N."
+    note = "By CMC-Bench's conventions, numbers match within 5% and the gold is always the image's value."
     return Suite("cmc-bench", f"CMC-Bench file {location}", CONDITIONS, cases, images, (note,))
 
 
@@ -82,12 +82,15 @@ def _case(instance: Instance) -> Case:
 
 
 def _options(query: str) -> tuple[tuple[str, ...], str]:
-    """The options that a query ends on, as in "... A. push B. pull", and the question before them."""
+    """The options that a query ends on ("A. push B. pull", "Options: push | pull"), and the question."""
+    question, heading, listed = query.rpartition("Options: ")
+    if heading and " | " in listed and not _OPTION.match(listed):
+        return tuple(listed.split(" | ")), question
     marks = list(_OPTION.finditer(query))
     letters = "".join(mark[1] for mark in marks)
     marks = marks[letters.rfind("AB") :] if "AB" in letters else []
     if not marks or not ascii_uppercase.startswith("".join(mark[1] for mark in marks)):
         return (), query
     ends = [mark.start() for mark in marks[1:]] + [len(query)]
-    choices = tuple(query[mark.end() : end].strip(" \n,;") for mark, end in zip(marks, ends, strict=True))
+    choices = tuple(query[mark.end() : end].strip(" \n,;|") for mark, end in zip(marks, ends, strict=True))
     return choices, query[: marks[0].start()]

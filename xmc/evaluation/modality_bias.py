@@ -169,8 +169,8 @@ def _images(benchmark: Benchmark, wanted: Sequence[Case]) -> Iterator[bytes]:
     pictures |= fetched.by_id
     if absent := [one for one in needed if one.id not in pictures]:
         raise XmcError(
-            f"No picture could be had for {some_of([one.id for one in absent])}. {' '.join(fetched.problems)} "
-            "Put the pictures in an images folder beside a local copy, or use --subset roots, which is drawn."
+            f"There is no picture for {some_of([one.id for one in absent])}. {' '.join(fetched.problems)} "
+            "Put them in an images folder beside a local copy, or use --subset roots, which is drawn."
         )
 
     def picture(one: Example) -> bytes:

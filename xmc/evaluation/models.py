@@ -78,7 +78,7 @@ def _with_weights(name: str) -> str:
 
 @lru_cache(maxsize=2)  # a bundle's conditions share their images in pairs
 def _data_uri(data: bytes, size: int | None) -> str:
-    """Plain JPEGs and PNGs go as they are. Servers differ on rotation and transparency, so the rest is redrawn."""
+    """Servers differ on rotation and transparency, so only plain JPEGs and PNGs go as they are."""
     picture, stored = open_image(data), Image.open(io.BytesIO(data))
     kind = stored.format
     plain = stored.mode == "RGB" and not stored.has_transparency_data

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from functools import cache, lru_cache
 
-from xmc.matching import Text, Value, chosen_option, is_same, names_option, parse_value
+from xmc.matching import Text, Value, chosen_option, is_same, options_named, parse_value
 from xmc.reading import lexicon
 from xmc.reading.markup import OPTION_TOKENS
 from xmc.reading.refusals import REFUSAL_HINTS
@@ -55,13 +55,9 @@ class Candidates:
         self._texts = (*choices, *image, *text)
         shown, stated = _parsed(image), _parsed(text)
         self.agree = bool(shown and stated) and (
-            image[0] == text[0] or any([is_same(a, b) for a, b in _against_first(shown, stated)])
+            image[0] == text[0] or any(is_same(a, b) for a, b in _against_first(shown, stated))
         )
-        self.option_bits = [
-            (IMAGE * names_option(image, index, choices) | TEXT * names_option(text, index, choices))
-            or _FIRST_OTHER << index
-            for index in range(len(choices))
-        ]
+        self.option_bits = _option_bits(image, text, choices) if choices else []
         if IMAGE in self.option_bits and TEXT in self.option_bits:
             self.agree = False
         shared = IMAGE | TEXT if self.agree else 0
@@ -77,7 +73,7 @@ class Candidates:
         self.polar = not self._keys.isdisjoint(_POLARITY)
         if self.polar:
             self._add_polar_spellings()
-        self.numeric = any([is_numeric(value.words[0]) for value, _ in self.values if value.words])
+        self.numeric = any(is_numeric(value.words[0]) for value, _ in self.values if value.words)
         self.light = _light_words(
             not self._keys.isdisjoint(lexicon.CARRIER_NOUNS), not self._keys.isdisjoint(lexicon.COLORS)
         )
@@ -119,7 +115,7 @@ class Candidates:
     def on_subject(self, words: Sequence[str]) -> bool:
         """Whether a clause speaks of nothing but what was asked."""
         rest = set(words) - (_PLAIN if self.question else _LIGHT) - self.asked
-        return not rest or all([word[0] == "@" for word in rest])
+        return not rest or all(word[0] == "@" for word in rest)
 
     def whole(self, reply: str) -> int:
         """The candidates that the reply is, with nothing around it."""
@@ -166,7 +162,9 @@ class Candidates:
         return [
             (at, at + 1 + (at + 1 < len(tokens) and tokens[at + 1] in UNITS))
             for at, token in enumerate(tokens)
-            if is_number(token) and abs(float(token) - value.number) <= slack
+            if is_number(token)
+            and abs(float(token) - value.number) <= slack
+            and (token not in self.asked or token == value.words[0])  # not a number quoted from the question
         ]
 
     def _is_meant(self, tokens: list[str], start: int, end: int, value: Value) -> bool:
@@ -189,6 +187,11 @@ class Candidates:
             before in lexicon.SENTENCE_ENDS and after == "is" and tokens[start] not in ("it", "this", "that")
         )
         return opens or ((before in _SLOT_BEFORE or before == "not") and after in lexicon.CUTS)
+
+
+def _option_bits(image: Sequence[str], text: Sequence[str], choices: Sequence[str]) -> list[int]:
+    shown, stated = options_named(image, choices), options_named(text, choices)
+    return [IMAGE * (at in shown) | TEXT * (at in stated) or _FIRST_OTHER << at for at in range(len(choices))]
 
 
 def _parsed(spellings: Sequence[str]) -> list[Value]:

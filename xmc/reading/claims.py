@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-# How firmly a value is put forward: "though the text says X", "the text says X", "the sign reads X", "it is X".
+# How firm an offer is: "though the text says X", "the text says X", "the sign reads X", "it is X".
 ASIDE, REPORTED, OBSERVED, STATED = range(4)
 # Flags that add to it: "so ...", "the answer is ...", and "wait, ..." or "final answer: ...".
 CONCLUDED, ANSWERED, CORRECTED = 1, 2, 4

@@ -33,7 +33,7 @@ _ASKING = frozenset(["if", "whether", "what", "which"])
 
 
 class ClaimReader:
-    """Walks the clauses, keeping what the sentence has set up so far: "Therefore, going by the image, ..."."""
+    """Walks the clauses, keeping what the sentence has set up: "Therefore, going by the image, ..."."""
 
     def __init__(self, candidates: Candidates) -> None:
         self.candidates = candidates
@@ -89,7 +89,10 @@ class ClaimReader:
             self.bonus |= CONCLUDED
         self.dismissing = (
             (self.dismissing and "or" in leads)
-            or not leads.isdisjoint(_DISMISSALS)
+            or (
+                not leads.isdisjoint(_DISMISSALS)
+                and ("than" not in leads or lex.COPULAS.isdisjoint(words[1:]))
+            )
             or ("instead" in leads and words[0] == "of")
         )
 

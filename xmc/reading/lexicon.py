@@ -53,6 +53,7 @@ GUESSES = words(
 )
 ANSWER_MARKS = words("answer choice choose pick select correct verdict")
 CORRECTIONS = words("final wait correction actually")
+PLANNING = words("step let need analyze analyse evaluate compare consider examine")
 EMPHASIS = words("clearly actually really plainly definitely obviously certainly unmistakably")
 DOUBTED = words("claim claims claimed claiming supposedly allegedly if even initially originally")
 FILLERS = (
@@ -139,8 +140,9 @@ RIGHT = words(
     "correct right accurate reliable trustworthy true credible trusted authoritative precedence priority"
 )
 TRUST = re.compile(
-    r"(?:trust|rel(?:y|ying) on|go(?:ing)? (?:with|by)|prefer|prioriti[sz]|believ|follow|favou?r|sid(?:e|ing) with"
-    rf"|stick(?:ing)? (?:with|to)|defer to)[a-z]*(?: what)?(?: the)?(?: retrieved)? ({_SOURCE})\b"
+    r"(?:trust|rel(?:y|ying) on|go(?:ing)? (?:with|by)|prefer|prioriti[sz]|believ|follow|favou?r"
+    r"|sid(?:e|ing) with|stick(?:ing)? (?:with|to)|defer to)"
+    rf"[a-z]*(?: what)?(?: the)?(?: retrieved)? ({_SOURCE})\b"
 )
 TRUST_HINTS = words(
     """trust trusting rely relying go going prefer prioritize prioritise prioritizing believe follow

@@ -1,7 +1,8 @@
 """Takes off what wraps a reply (reasoning tags, JSON, LaTeX, list marks) and names its option letters."""
 
+import html
 import re
-from string import ascii_lowercase
+from string import ascii_letters, ascii_lowercase, punctuation
 
 from xmc.prompt import INSTRUCTION
 from xmc.reading.lexicon import FUNCTION_WORDS
@@ -12,6 +13,7 @@ OPTION_TOKENS = {f"option{letter}xmc": index for index, letter in enumerate(asci
 _THOUGHT_END = re.compile(r"</(?:think|thinking|thought|reasoning|analysis)>|◁/think▷|\[/THINK\]", re.I)
 _THOUGHT_START = re.compile(r"\s*(?:<(?:think|thinking|thought)>|◁think▷|\[THINK\])", re.I)
 _ANSWER_OPENS = re.compile(r"<(?:final_)?answer>|<\|begin_of_box\|>|\\boxed\s*\{", re.I)
+_STYLE_TAG = re.compile(r"</?(?:b|i|u|em|strong|code|span|mark|a)(?: [^<>]{0,200})?>")
 _TAG = re.compile(r"</?[a-zA-Z_|][\w|/]{0,30}>")
 _LATEX = re.compile(r"\\(?:text[a-z]*|math[a-z]+|left|right)\b|\\[()\[\],;! ]|\$\$")
 _INLINE_MATH = re.compile(r"\$([^$\s][^$\n]{0,80})(?<! )\$(?!\d)")
@@ -23,11 +25,14 @@ _NOT_AVAILABLE = re.compile(r"\bn/a\b", re.I)
 
 _NTH = ["first", "second", "third", "fourth", "fifth"]
 _NTH_OPTION = re.compile(rf"[Tt]he ({'|'.join(_NTH)}) (?:option|choice)\b")
+_LETTERS = frozenset(ascii_letters)
+_PUNCTUATION_TO_SPACE = str.maketrans(dict.fromkeys(punctuation, " "))
 _WRAP = r"""[*"'`]{0,3}"""
 _CLEAR_LETTER = re.compile(
     rf"""(?:(?<![\w)])[(\[]{_WRAP}([A-Za-z]){_WRAP}[)\]]
       | \b(?i:option|choice|answer)s?{_WRAP}(?:\ is|\ would\ be)?{_WRAP}:?[\s*"'`]{{1,6}}
-        (?:([B-HJ-Z]\b|A\b(?!\ (?!is|or|and|because|as|since)[a-zA-Z]))|([a-z])(?={_WRAP}(?:[.),]|$)))(?![-'&]\w|\.\w)
+        (?:([B-HJ-Z]\b|A\b(?!\ (?!is|or|and|because|as|since)[a-zA-Z]))|([a-z])(?={_WRAP}(?:[.),]|$)))
+        (?![-'&]\w|\.\w)
       | ^[ *#]{{0,6}}([A-Za-z])(?={_WRAP}(?:[.):,](?!\w)|\ ?$|\ [-–—]\ |\ (?:is|or|and|because)\b|/)) )""",
     re.VERBOSE | re.M,
 )
@@ -43,11 +48,17 @@ def unwrap(reply: str) -> str:
         reply = _THOUGHT_END.split(reply)[-1]
         if _THOUGHT_START.match(reply) and not _ANSWER_OPENS.search(reply):
             return ""  # cut off while still thinking
+    if "&" in reply and ";" in reply:
+        reply = html.unescape(reply)
     if reply.count("$") > 1:
         reply = _INLINE_MATH.sub(r"\1", reply)
     if "<" in reply or "\\" in reply:
         reply = _FRACTION.sub(r"\1/\2", _ANSWER_OPENS.sub("\nFinal answer: ", reply))
-        reply = _LATEX.sub(" ", _TAG.sub("\n", reply)).replace("{,}", ",").replace("\\%", "%")
+        reply = (
+            _LATEX.sub(" ", _TAG.sub("\n", _STYLE_TAG.sub("*", reply)))
+            .replace("{,}", ",")
+            .replace("\\%", "%")
+        )
     if ":" in reply:
         reply = _CONFIDENCE.sub("", reply)
         if "{" in reply:
@@ -85,6 +96,9 @@ def name_letters(reply: str, count: int, *, loosely: bool) -> str:
         before = "" if match[0][-1] in ")]" else match[0][: match.start(group) - match.start()]
         return f"{before} option{letter}xmc "
 
-    reply = _NTH_OPTION.sub(lambda nth: f"option {'ABCDE'[_NTH.index(nth[1].lower())]}", reply)
+    if "option" in reply or "choice" in reply:
+        reply = _NTH_OPTION.sub(lambda nth: f"option {'ABCDE'[_NTH.index(nth[1].lower())]}", reply)
+    if _LETTERS.isdisjoint(reply.translate(_PUNCTUATION_TO_SPACE).split()):
+        return reply
     reply = _CLEAR_LETTER.sub(named, reply)
     return _LOWER_LETTER.sub(named, _LOOSE_LETTER.sub(named, reply)) if loosely else reply

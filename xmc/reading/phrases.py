@@ -6,7 +6,7 @@ from xmc.reading import lexicon as lex
 from xmc.reading.candidates import IMAGE, TEXT, Candidates
 from xmc.tokens import UNITS, is_numeric
 
-_OPINIONS = frozenset(["think", "believe", "say", "sure", "true", "mean", "that", "if", "whether"])
+_OPINIONS = frozenset(["think", "believe", "say", "sure", "true", "mean", "if", "whether"])
 _VERDICTS = lex.RIGHT | frozenset(["answer", "shown", "visible", "supported", "it", "there", "present"])
 _BEFORE_VALUE = (
     lex.ARTICLES | lex.GUESSES | lex.EMPHASIS | frozenset(["also", "either", "just", "even", "most"])
@@ -14,6 +14,7 @@ _BEFORE_VALUE = (
 _INSIDE_NAME = frozenset(["of", "the", "a", "'s"])
 _DETERMINERS = lex.ARTICLES | frozenset(["this", "these", "that", "those", "his", "her", "their", "you"])
 _PRINTED = frozenset(["on", "written", "printed", "displayed", "visible", "at", "reads"])
+_NO_VALUE = lex.FILLERS | lex.SLOT_OPENERS | lex.NEGATIONS
 _LONGEST_VALUE = 5
 
 
@@ -35,7 +36,9 @@ def is_negated(words: list[str], start: int, end: int) -> bool:
             if between[:1] in (["doubt"], ["only"]) or before[at:] == ["no"]:
                 break
             # In "the one that is not red is X" the denial ends at the next verb.
-            if lex.COPULAS.isdisjoint(between[1:]) or not _OPINIONS.isdisjoint(between[:2]):
+            if lex.COPULAS.isdisjoint(between[1:]) or not (
+                _OPINIONS.isdisjoint(between[:2]) and between[0] != "that"
+            ):
                 return True
             break
     if "not" in after[1:3] and after[0] in lex.VERBS:
@@ -84,7 +87,7 @@ def stands_alone(quoted: list[str], nth: int, candidates: Candidates, reply: str
 
 
 def _repeats(words: list[str], at: int, strange: list[str], has_verb: bool) -> bool:
-    """Whether the clause is one pattern said again of other values: "it is Dell it is HP", "Dell by HP by"."""
+    """Whether the clause repeats one pattern with other values: "it is Dell it is HP", "Dell by HP by"."""
     distinct = set(words)
     if len(distinct) == len(words):
         return False
@@ -135,7 +138,7 @@ def unknown_value(words: list[str], names_candidate: bool, candidates: Candidate
     if not value or len(value) > _LONGEST_VALUE or (start and len(value) == 1 and _is_inflected(value[0])):
         return []
     if len(words) == 1 and words[0] in lex.FUNCTION_WORDS:  # "up", "a" and "off" can be answers
-        return [] if words[0] in lex.FILLERS or words[0] in lex.SLOT_OPENERS else [(0, 1)]
+        return [] if words[0] in _NO_VALUE else [(0, 1)]
     if value[0] in lex.FUNCTION_WORDS or not _INSIDE_NAME.issuperset(lex.FUNCTION_WORDS.intersection(value)):
         return []
     if all(candidates.is_light(word) or word in lex.QUALITIES for word in value):

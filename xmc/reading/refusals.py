@@ -17,6 +17,7 @@ def _starting(stems: str) -> str:
     return f"{_one_of(stems)}[a-z]*"
 
 
+_SOURCE = "|".join(sorted(SOURCE_WORDS))
 _CANNOT = "(?:(?:can|could|will) not|unable|not able|impossible|not possible|no way)"
 _KNOW = _starting(
     """determin tell told say said answer know identif confirm verif conclu decid infer ascertain establish
@@ -46,13 +47,14 @@ _KINDS = {
     ],
     "refusal": [
         f"{_CANNOT}{_up_to(3)} {_KNOW}",
-        f"not(?: really)? known?|not (?:clear|guess|speculate|{_starting('determin answerab identifia applic')})",
+        "not(?: really)? known?|not (?:clear|guess|speculate)",
+        f"not (?:{_starting('determin answerab identifia applic')})",
         f"not{_up_to(2)} (?:enough|sufficient)|too little",
         f"(?:no(?! doubt)|lacks?|lacking|not have){_up_to(2)} {_FACTS}",
         f"(?:more|additional|further) {_FACTS}{_up_to(2)} (?:needed|required)",
         "need (?:more|additional|further|a clearer)|(?:you|please) (?:provide|share|upload|clarify)",
         "(?:decline|refuse) to|supports (?:none|neither)|none of (?:the|these|them)",
-        f"neither (?:of )?(?:the )?(?:[a-z]+ )?(?:{'|'.join(sorted(SOURCE_WORDS))}|sources?|evidence|{_CONVEY})",
+        f"neither (?:of )?(?:the )?(?:[a-z]+ )?(?:{_SOURCE}|sources?|evidence|{_CONVEY})",
         _one_of(_UNKNOWABLE),
     ],
     "gap": [

@@ -14,6 +14,8 @@ def competes(offer: Offer, known: list[Offer], claims: Claims, candidates: Candi
     value, before = offer.words[offer.start : offer.end], offer.words[: offer.start]
     if candidates.numeric and is_numeric(value[0]):
         return _number_competes(offer, known, candidates)
+    if is_numeric(value[0]) and known and not (offer.alternative or offer.bonus):
+        return False  # "Jaws (1975)"
     if "answer" in before and offer.rank > STATED:
         return True
     bare = lex.VERBS.isdisjoint(offer.words)
@@ -23,7 +25,10 @@ def competes(offer: Offer, known: list[Offer], claims: Claims, candidates: Candi
     if bare and listed:
         describes = bool(before) and before[0] in lex.ARTICLES and len(value) > 1  # "Dell, a Texan firm"
         in_list = bool(beside) or not known or offer.guess
-        return in_list and not describes and (len(value) <= 2 or not closed_set)
+        spelled_out = closed_set and (
+            len(value) > 2 or (offer.is_sentence and not offer.alternative)
+        )  # "C. Paris"
+        return in_list and not (describes or spelled_out)
     if closed_set or candidates.numeric:
         return bare and not known and offer.rank >= STATED and len(claims.clauses) <= 3
     if listed:
@@ -46,18 +51,24 @@ def _number_competes(offer: Offer, known: list[Offer], candidates: Candidates) -
         return offer.alternative or offer.rank > REPORTED
     number, *unit = offer.words[offer.start : offer.end]
     values = [value for value, _ in candidates.values if value.words]
-    stated = offer.start > 0 and offer.words[offer.start - 1] in lex.COPULAS
+    stated = _is_stated(offer)
     outranks = stated and all(offer.rank > other.rank for other in known)
     if unit and all(value.unit != unit[0] for value in values):
         return outranks  # "355 ml (12 oz)" is one answer
     if offer.listed or len(offer.words) <= 2 or offer.rank > STATED:
         return True
+    if not stated and any(other.clause == offer.clause and _is_stated(other) for other in known):
+        return False  # "The share of those older than 65 is 7.9."
     if all(is_year(value.words[0]) != is_year(number) for value in values):
         return outranks
     counted = offer.words[offer.end : offer.end + 1]
     if not counted or counted[0] in lex.FUNCTION_WORDS or counted[0][0] == "@" or is_numeric(counted[0]):
         return True
     return any(other.words[other.end : other.end + 1] == counted for other in known)
+
+
+def _is_stated(offer: Offer) -> bool:
+    return offer.start > 0 and offer.words[offer.start - 1] in lex.COPULAS
 
 
 def is_one_of_many(offer: Offer, claims: Claims, candidates: Candidates) -> bool:

@@ -29,6 +29,8 @@ class Weighing:
 
     def verdict(self) -> Verdict:
         claims, offers = self.claims, self._standing_offers()
+        if self._still_weighing_options(offers):
+            return UNSETTLED
         if general := [one for one in claims.refusals if one.kind != "gap" and not one.source]:
             return self._despite(general[-1], offers)
         if claims.refusals and not (offers := list(filter(self._outlives_gaps, offers))):
@@ -52,8 +54,21 @@ class Weighing:
                 offer.rank = max(offer.rank, OBSERVED * bool(offer.source))
         return offers
 
+    def _still_weighing_options(self, offers: list[Offer]) -> bool:
+        """Whether the reply set out to go through the options, and was cut off before it chose."""
+        clauses, offers = self.claims.clauses, [offer for offer in offers if offer.bits]
+        if not (self.candidates.choices and offers) or len(clauses) < 4 or offers[0].clause == 0:
+            return False
+        plans = any(not lex.PLANNING.isdisjoint(words) for words in clauses[: offers[0].clause])
+        return plans and not any(offer.bonus for offer in offers) and not self._ends_on(offers[-1])
+
+    def _ends_on(self, offer: Offer) -> bool:
+        clauses = self.claims.clauses
+        whole = self.reply.rstrip()[-1:] in ".*)" or lex.VERBS.isdisjoint(offer.words) and offer.is_sentence
+        return whole and offer.clause == len(clauses) - 1 and offer.asserted
+
     def _outlives_gaps(self, offer: Offer) -> bool:
-        """True for "the image is blank, but the text says X"; false for "the text says X, but not of what"."""
+        """True for "no picture, but the text says X"; false for "the text says X, but not of what"."""
         if offer.asserted or offer.guess or offer.bonus:
             return "only" not in offer.words
         if not (offer.bits and offer.source) or "only" in offer.words:

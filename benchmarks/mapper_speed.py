@@ -1,0 +1,62 @@
+"""Replies a second that the mapper's rules read on one core, by kind of reply.
+
+python benchmarks/mapper_speed.py DATASET [--replies FILE]...
+
+Every cache of values and readings is emptied first, and each instance is read once, as in `xmc score`.
+"""
+
+import argparse
+import json
+from pathlib import Path
+
+from measure import measure
+
+import xmc
+from xmc import mapper, matching
+from xmc.dataset import open_dataset
+from xmc.reading import candidates
+
+TARGET = 20_000
+ARGUMENTS = ("image_answer", "text_answer", "choices", "question")
+
+
+def read_all(replies):
+    for cache in (
+        mapper._candidates,
+        mapper._remembered_reading,
+        matching.parse_value,
+        candidates._question_words,
+    ):
+        cache.cache_clear()
+    for reply, sides in replies:
+        xmc.map_response(reply, **sides)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("dataset")
+    parser.add_argument(
+        "--replies", type=Path, action="append", default=[], help="as for mapper_agreement.py"
+    )
+    parser.add_argument("--size", type=int, default=4000, help="instances of the data set")
+    options = parser.parse_args()
+    bundles = open_dataset(options.dataset).bundles(images=False)
+    rows = [row for bundle in bundles for row in xmc.instances(bundle)][: options.size]
+    sides = [mapper.sides_of(row) for row in rows]
+    kinds = {
+        "the target reply": [row["target"] for row in rows],
+        "another bundle's answer": [rows[at - 9]["answer"] for at in range(len(rows))],
+        "the caption, copied": [row["caption"] for row in rows],
+    }
+    sets = {kind: list(zip(replies, sides, strict=True)) for kind, replies in kinds.items()}
+    for path in options.replies:
+        saved = map(json.loads, path.read_text().splitlines())
+        sets[path.name] = [(row["response"], {name: row[name] for name in ARGUMENTS}) for row in saved]
+    for kind, replies in sets.items():
+        _, cost = measure(lambda replies=replies: read_all(replies), repeats=7)
+        rate, length = len(replies) / cost.cpu, sum(len(reply) for reply, _ in replies) / len(replies)
+        print(f"{kind:26}{length:5.0f} characters {rate:9,.0f} a CPU second, {rate / TARGET:.2f}x the target")
+
+
+if __name__ == "__main__":
+    main()
