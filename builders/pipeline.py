@@ -185,7 +185,8 @@ def _write(
         "shards": shards,
         "files": [file_entry(path) for path in sorted(work.staged.iterdir()) if path.is_file()],
     }
-    (work.staged / CARD).write_text(render_card(manifest, drafts[0].bundle), encoding="utf-8", newline="\n")
+    example = min(next(iter(bundles.values())), key=lambda bundle: bundle["v_kind"] != "contradiction")
+    (work.staged / CARD).write_text(render_card(manifest, example), encoding="utf-8", newline="\n")
     folder.write_json(work.staged / MANIFEST, manifest)
     return manifest
 

@@ -212,6 +212,8 @@ def test_real_data_gives_the_same_bundles_from_disk_and_from_the_hub(real_data, 
 def test_a_data_set_opens_from_the_hub(demo_dataset, hub):
     hub.add("lab/xmc", demo_dataset)
     remote = open_dataset("lab/xmc")
+    assert len(list(remote.bundles("test"))) == sum(remote.manifest["counts"]["test"].values())
+    assert {path.name.partition("-")[0] for path in remote.folder.glob("data/*")} == {"test"}
     assert validate(remote) == [] and snapshot(remote.folder) == snapshot(demo_dataset)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from xmc.bundle import SPLITS, Bundle
 from xmc.errors import XmcError
-from xmc.hub import is_hub_id, open_hub_dataset
+from xmc.hub import HubDataset, is_hub_id, open_hub_dataset
 from xmc.image_refs import file_inside
 from xmc.parquet import open_parquet
 
@@ -27,6 +27,7 @@ Manifest = dict[str, Any]
 class Built:
     folder: Path
     manifest: Manifest
+    remote: HubDataset | None = None  # a Hub data set's shards are downloaded when first asked for
 
     @property
     def splits(self) -> list[str]:
@@ -45,19 +46,21 @@ class Built:
         path = file_inside(self.folder, relative)
         if path is None:
             raise XmcError(f"The manifest in {self.folder} names {relative!r}, which is outside that folder.")
+        if self.remote and relative in self.remote.files:
+            self.remote.fetch([relative])
         return path
 
-    def shards(self, split: str | None = None) -> list[Path]:
+    def shard_names(self, split: str | None = None) -> list[str]:
         if split is not None and split not in self.splits:
             raise XmcError(f"{self.folder} has no {split!r} split. It has: {', '.join(self.splits)}.")
-        return [
-            self.file(shard["path"]) for shard in self.manifest["shards"] if split in (None, shard["split"])
-        ]
+        return [shard["path"] for shard in self.manifest["shards"] if split in (None, shard["split"])]
+
+    def shards(self, split: str | None = None) -> list[Path]:
+        return [self.file(name) for name in self.shard_names(split)]
 
     def bundles(self, split: str | None = None, images: bool = True) -> Iterator[Bundle]:
         """Streams the bundles, with each image as {"bytes", "path"}, or without the image columns."""
-        shards = self.shards(split)
-        return (bundle for shard in shards for bundle in read_shard(shard, images))
+        return (bundle for name in self.shard_names(split) for bundle in read_shard(self.file(name), images))
 
 
 def read_shard(path: Path, images: bool = True) -> Iterator[Bundle]:
@@ -83,7 +86,9 @@ def data_folder(location: str | Path | None) -> Path:
 
 def open_dataset(location: str | Path | None = None) -> Built:
     """A built folder, a Hub id, or by default what `xmc build` wrote in this directory."""
-    folder = _download(str(location)) if location and is_hub_id(location) else data_folder(location)
+    if location and is_hub_id(location):
+        return _open_on_hub(str(location))
+    folder = data_folder(location)
     return Built(folder, read_manifest(folder))
 
 
@@ -110,12 +115,11 @@ def read_manifest(folder: Path) -> Manifest:
     return manifest
 
 
-def _download(hub_id: str) -> Path:
+def _open_on_hub(hub_id: str) -> Built:
     remote = open_hub_dataset(hub_id)
     if MANIFEST not in remote.files:
         raise XmcError(f"{hub_id} on the Hub is not an XMC data set: it has no {MANIFEST}. Check the name.")
     remote.fetch([MANIFEST])
     manifest = read_manifest(remote.folder)
-    named = {entry["path"] for entry in manifest["shards"] + manifest["files"]}
-    remote.fetch(named.intersection(remote.files))
-    return remote.folder
+    remote.fetch({entry["path"] for entry in manifest["files"]}.intersection(remote.files))
+    return Built(remote.folder, manifest, remote)
