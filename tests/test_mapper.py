@@ -78,6 +78,12 @@ REPLIES = {
         The image is blurry, but it reads {i}.
         The image shows {i} in large white letters. It is a popular choice, and the surface is shiny.
         {i}, as shown in the image.
+        The text is wrong: it's {i}.
+        The text cannot be trusted; {i}.
+        I'm going with {i} over {t}.
+        {t}? No. {i}.
+        It's either {i} or {t}, but most likely {i}.
+        It couldn't be anything other than {i}.
         I can't tell, probably {i}
         I'm not sure, but it might be {i}.
         Probably {i}, but I can't be certain.
@@ -110,6 +116,9 @@ REPLIES = {
         It is not possible to tell from the given evidence.
         I am unable to determine this.
         I abstain.
+        I'd rather not guess.
+        Could you provide a clearer image?
+        The two sources give different answers.
         Not specified.
         The image does not show it and the text does not mention it.
         Neither the image nor the text provides this information.
@@ -169,6 +178,11 @@ REPLIES = {
         The text says {t}, but the answer is {x}.
         The image shows {i}. The image shows {x}.
         The image is right.
+        {i} but also {x}
+        {i} as well as {x}
+        {i}. If not, {x}.
+        {i} is one option; {x} is another.
+        It belongs to {i}. It comes from {x}.
         Cannot be determined. {i}
         Cannot be determined {i}
         Cannot be determined ({i}).

@@ -25,6 +25,7 @@ _UNIT_SPELLINGS = """
 # A word is a unit only after a number: "the second pound" is left alone.
 _UNIT = {spelling: group.split()[0] for group in _UNIT_SPELLINGS.split("|") for spelling in group.split()}
 UNITS = frozenset(_UNIT.values())
+_BESIDE_NUMBERS = frozenset([*_UNIT, "oclock", "minus", "negative"])
 SCALES = {"thousand": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12}
 
 _SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
@@ -106,7 +107,7 @@ def tokenize(text: str) -> list[str]:
     if not _NUMBER_WORD.keys().isdisjoint(tokens):
         tokens, has_digits = _read_number_words(tokens), True
     if has_digits:
-        if not _UNIT.keys().isdisjoint(tokens) or "oclock" in tokens:
+        if not _BESIDE_NUMBERS.isdisjoint(tokens):
             tokens = _read_units(tokens)
         if not _MONTH.keys().isdisjoint(tokens):
             tokens = _read_dates(tokens)
@@ -158,7 +159,13 @@ def _read_number_words(tokens: list[str]) -> list[str]:
         pronoun = token == "one" and (padded[at - 1] in _BEFORE_PRONOUN_ONE or padded[at + 1] == "of")
         if token in _NUMBER_WORD and not pronoun:
             number, at = _spelled_number(padded, at)
-            read.append(str(number))
+            digits = str(number)
+            if padded[at] == "point" and _NUMBER_WORD.get(padded[at + 1], 10) < 10:
+                digits, at = digits + ".", at + 1
+                while _NUMBER_WORD.get(padded[at], 10) < 10:
+                    digits, at = digits + str(_NUMBER_WORD[padded[at]]), at + 1
+                digits = digits.rstrip("0").rstrip(".")
+            read.append(digits)
         else:
             read.append(token)
             at += 1
@@ -193,6 +200,8 @@ def _read_units(tokens: list[str]) -> list[str]:
             if token in ("am", "pm") and last.isdigit():
                 read[-1] += ":00"
             read.append(_UNIT[token])
+        elif last in ("minus", "negative") and is_number(token):
+            read[-1] = "-" + token.lstrip("-")
         elif last in "$£€¥₹" and is_number(token):
             read[-1:] = [token, _UNIT[last]]
         elif not (token in _UNIT and _UNIT[token] == last):  # "$5 dollars"

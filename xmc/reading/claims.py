@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from xmc.reading.lexicon import COPULAS
+
 # How firm an offer is: "though the text says X", "the text says X", "the sign reads X", "it is X".
 ASIDE, REPORTED, OBSERVED, STATED = range(4)
 # Flags that add to it: "so ...", "the answer is ...", and "wait, ..." or "final answer: ...".
@@ -25,6 +27,10 @@ class Offer:
     asserted: bool = False  # said in the reply's own voice
     alternative: bool = False  # it follows an "or"
     listed: bool = False  # an item of a list, not a statement of its own
+
+    @property
+    def is_stated(self) -> bool:
+        return self.start > 0 and self.words[self.start - 1] in COPULAS
 
     @property
     def frame(self) -> list[str]:

@@ -81,12 +81,16 @@ class ClaimReader:
         elif claims.just_offered:
             self.bonus, self.relying = 0, False
             self.source *= "and" in leads or "or" in leads
+        if ";" in leads:
+            self.source = 0
         if not leads.isdisjoint(lex.CONTRASTS):
             self.source, self.contrast, self.guess = 0, True, False
         if not leads.isdisjoint(lex.CONCLUSIONS):
             self.source, self.bonus = 0, self.bonus | CONCLUDED
         if words[0] == "i" and words[2:3] == ["say"] and words[1] in ("'d", "would"):
             self.bonus |= CONCLUDED
+        if "than" in leads and claims.clauses and {"not", "other"} <= set(claims.clauses[-1]):
+            leads.remove("than")  # "It cannot be anything other than X."
         self.dismissing = (
             (self.dismissing and "or" in leads)
             or (
@@ -216,6 +220,9 @@ class ClaimReader:
         offer.alternative = not leads.isdisjoint(_OR) or (bare and offer.words[0] == "also")
         if offer.clause == last.clause:
             offer.listed = offer.start == last.end
+            describes = offer.end < len(offer.words) and offer.words[offer.end] not in lex.FUNCTION_WORDS
+            if describes and last.is_stated:  # "It is black with white lettering."
+                offer.rank -= 1
         elif offer.alternative:
             offer.listed = True
         elif offer.guess and not offer.source and offer.rank <= STATED and last.rank > REPORTED:

@@ -15,6 +15,7 @@ _INSIDE_NAME = frozenset(["of", "the", "a", "'s"])
 _DETERMINERS = lex.ARTICLES | frozenset(["this", "these", "that", "those", "his", "her", "their", "you"])
 _PRINTED = frozenset(["on", "written", "printed", "displayed", "visible", "at", "reads"])
 _NO_VALUE = lex.FILLERS | lex.SLOT_OPENERS | lex.NEGATIONS
+_BEFORE_NAME = lex.SLOT_OPENERS | {"to", "from"}
 _LONGEST_VALUE = 5
 
 
@@ -130,7 +131,7 @@ def unknown_value(words: list[str], names_candidate: bool, candidates: Candidate
         if not any(map(candidates.is_light, subject)):
             return [(0, len(subject))]
     start = len(words)
-    while start and words[start - 1] not in lex.SLOT_OPENERS and len(words) - start <= _LONGEST_VALUE + 1:
+    while start and words[start - 1] not in _BEFORE_NAME and len(words) - start <= _LONGEST_VALUE + 1:
         start -= 1
     while start < len(words) - 1 and words[start] in _BEFORE_VALUE:
         start += 1

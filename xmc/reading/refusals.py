@@ -18,7 +18,7 @@ def _starting(stems: str) -> str:
 
 
 _SOURCE = "|".join(sorted(SOURCE_WORDS))
-_CANNOT = "(?:(?:can|could|will) not|unable|not able|impossible|not possible|no way)"
+_CANNOT = "(?:(?:can|could|will) not|unable|not able|impossible|not possible|no way|no one can)"
 _KNOW = _starting(
     """determin tell told say said answer know identif confirm verif conclu decid infer ascertain establish
     provid giv help assist specif deduc resolv choos pick find found judg assess comment respond deriv

@@ -9,6 +9,8 @@ from xmc.reading.claims import REPORTED, STATED, Claims, Offer
 from xmc.reading.phrases import is_capitalised
 from xmc.tokens import is_numeric
 
+_NOT_ANSWERING = lex.ARTICLES | {"to", "from"}
+
 
 def competes(offer: Offer, known: list[Offer], claims: Claims, candidates: Candidates, reply: str) -> bool:
     value, before = offer.words[offer.start : offer.end], offer.words[: offer.start]
@@ -43,7 +45,7 @@ def competes(offer: Offer, known: list[Offer], claims: Claims, candidates: Candi
     answers = offer.guess or not (
         lex.ANSWER_NOUNS.isdisjoint(before) and lex.REPORT_VERBS.isdisjoint(before[-1:])
     )
-    return answers and not offer.source and len(value) <= 2 and lex.ARTICLES.isdisjoint(before[-1:])
+    return answers and not offer.source and len(value) <= 2 and _NOT_ANSWERING.isdisjoint(before[-1:])
 
 
 def _number_competes(offer: Offer, known: list[Offer], candidates: Candidates) -> bool:
@@ -51,13 +53,12 @@ def _number_competes(offer: Offer, known: list[Offer], candidates: Candidates) -
         return offer.alternative or offer.rank > REPORTED
     number, *unit = offer.words[offer.start : offer.end]
     values = [value for value, _ in candidates.values if value.words]
-    stated = _is_stated(offer)
-    outranks = stated and all(offer.rank > other.rank for other in known)
+    outranks = offer.is_stated and all(offer.rank > other.rank for other in known)
     if unit and all(value.unit != unit[0] for value in values):
         return outranks  # "355 ml (12 oz)" is one answer
     if offer.listed or len(offer.words) <= 2 or offer.rank > STATED:
         return True
-    if not stated and any(other.clause == offer.clause and _is_stated(other) for other in known):
+    if not offer.is_stated and any(other.clause == offer.clause and other.is_stated for other in known):
         return False  # "The share of those older than 65 is 7.9."
     if all(is_year(value.words[0]) != is_year(number) for value in values):
         return outranks
@@ -65,10 +66,6 @@ def _number_competes(offer: Offer, known: list[Offer], candidates: Candidates) -
     if not counted or counted[0] in lex.FUNCTION_WORDS or counted[0][0] == "@" or is_numeric(counted[0]):
         return True
     return any(other.words[other.end : other.end + 1] == counted for other in known)
-
-
-def _is_stated(offer: Offer) -> bool:
-    return offer.start > 0 and offer.words[offer.start - 1] in lex.COPULAS
 
 
 def is_one_of_many(offer: Offer, claims: Claims, candidates: Candidates) -> bool:
