@@ -7,18 +7,16 @@ import sys
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
+from tiny_models import PLAIN, SHARED, make_tiny_model, plain_inputs, plain_log_probs
 
-torch = pytest.importorskip("torch")
-
-from tiny_models import PLAIN, SHARED, make_tiny_model  # noqa: E402
-
-from xmc.errors import XmcError  # noqa: E402
-from xmc.evaluation.local import LocalModel  # noqa: E402
-from xmc.vlm import images, tree  # noqa: E402
-from xmc.vlm.prompts import Sampling  # noqa: E402
+from xmc.errors import XmcError
+from xmc.evaluation.local import LocalModel
+from xmc.vlm import images, tree
+from xmc.vlm.prompts import Sampling
 
 
 def noise(seed, width=64, height=40):
@@ -36,16 +34,6 @@ def local(request, tmp_path_factory):
 @pytest.fixture(scope="module")
 def smol(tmp_path_factory):
     return make_tiny_model(tmp_path_factory.mktemp("model"))
-
-
-def plain_inputs(engine, image, text):
-    processor = engine.chat.processor
-    turns = [
-        {"role": "user", "content": [{"type": "image"}] * bool(image) + [{"type": "text", "text": text}]}
-    ]
-    rendered = processor.tokenizer.apply_chat_template(turns, add_generation_prompt=True, tokenize=False)
-    pictures = [[Image.open(io.BytesIO(image))]] if image else None
-    return processor(text=[rendered], images=pictures, return_tensors="pt")
 
 
 def test_every_shared_architecture_is_tested():
@@ -73,18 +61,8 @@ def test_log_probs_of_samples_equal_a_plain_forward_pass(local):
     replies = [(prompt, reply) for prompt in (0, 1) for reply in samples[prompt]]
     assert len({tuple(reply) for _, reply in replies}) > 2
     for (prompt, reply), found in zip(replies, prompts.log_probs(replies, 0.7), strict=True):
-        inputs = plain_inputs(engine, noise(2), texts[prompt])
-        for name, more in (
-            ("input_ids", reply),
-            ("attention_mask", 1),
-            ("mm_token_type_ids", 0),
-            ("token_type_ids", 0),
-        ):
-            if name in inputs:
-                inputs[name] = torch.cat([inputs[name], torch.tensor(more).expand(1, len(reply))], 1)
-        logits = engine.model(**inputs).logits[0, -len(reply) - 1 : -1] / 0.7
-        logits[:, engine.chat.placeholders] = -torch.inf
-        torch.testing.assert_close(found, logits.log_softmax(-1)[range(len(reply)), reply], atol=2e-4, rtol=0)
+        expected = plain_log_probs(engine, noise(2), texts[prompt], reply, 0.7)
+        torch.testing.assert_close(found, expected, atol=2e-4, rtol=0)
 
 
 def test_special_tokens_in_text_stay_text(local):
@@ -177,8 +155,8 @@ def test_bad_input_is_explained(smol, tmp_path):
         LocalModel(tmp_path)
     with pytest.raises(XmcError, match="multiple of 16"):
         LocalModel(smol, image_size=20)
-    with pytest.raises(XmcError, match="the model holds 1024"):
-        LocalModel(smol).reply([(noise(0), "x " * 2000)])
+    with pytest.raises(XmcError, match="the model holds 8192"):
+        LocalModel(smol).reply([(noise(0), "x " * 5000)])
 
 
 def test_without_the_extra_the_error_gives_the_install_line():

@@ -1,9 +1,11 @@
 """Tiny random vision-language models, saved as a Hub repository would hold them. Nothing is downloaded."""
 
+import io
 import json
 
 import torch
 import transformers
+from PIL import Image
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 
 from xmc.prompt import render_prompt
@@ -18,7 +20,7 @@ TEXT = {
     "num_attention_heads": 4,
     "num_key_value_heads": 2,
     "head_dim": 12,
-    "max_position_embeddings": 1024,
+    "max_position_embeddings": 8192,
     "initializer_range": 0.2,
 }
 SIGLIP = {
@@ -31,8 +33,11 @@ SIGLIP = {
 }
 
 
-def make_tiny_model(folder, family="idefics3"):
-    """Write the model into `folder`, and return its path as text."""
+def make_tiny_model(folder, family="idefics3", sharpness=1.0):
+    """Write the model into `folder`, and return its path as text.
+
+    LoRA leaves the output layer alone, so a model that must become sure of a reply needs more `sharpness`.
+    """
     make = _qwen if family.startswith("qwen") else _gemma if family == "gemma3" else _smolvlm
     tokenizer, image, settings, processor, image_processor = make(family)
     text = {"vocab_size": len(tokenizer), "pad_token_id": 0, "bos_token_id": 1, "eos_token_id": 2}
@@ -42,6 +47,7 @@ def make_tiny_model(folder, family="idefics3"):
     model = transformers.AutoModelForImageTextToText.from_config(config)
     if family == "gemma3":  # it starts at zero, which would hide the image
         torch.nn.init.normal_(model.model.multi_modal_projector.mm_input_projection_weight)
+    model.lm_head.weight.data *= sharpness
     model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     (folder / "processor_config.json").write_text(json.dumps(processor))
@@ -54,6 +60,32 @@ def make_tiny_model(folder, family="idefics3"):
         "<|end|>{% endfor %}{{ '<|start|>assistant:' if add_generation_prompt }}"
     )
     return str(folder)
+
+
+def plain_inputs(engine, image, text):
+    processor = engine.chat.processor
+    turns = [
+        {"role": "user", "content": [{"type": "image"}] * bool(image) + [{"type": "text", "text": text}]}
+    ]
+    rendered = processor.tokenizer.apply_chat_template(turns, add_generation_prompt=True, tokenize=False)
+    pictures = [[Image.open(io.BytesIO(image))]] if image else None
+    return processor(text=[rendered], images=pictures, return_tensors="pt")
+
+
+def plain_log_probs(engine, image, text, reply, temperature):
+    """One ordinary forward pass over pixels, prompt and reply."""
+    inputs = plain_inputs(engine, image, text)
+    for name, more in {
+        "input_ids": reply,
+        "attention_mask": 1,
+        "mm_token_type_ids": 0,
+        "token_type_ids": 0,
+    }.items():
+        if name in inputs:
+            inputs[name] = torch.cat([inputs[name], torch.tensor(more).expand(1, len(reply))], 1)
+    logits = engine.model(**inputs).logits[0, -len(reply) - 1 : -1] / temperature
+    logits[:, engine.chat.placeholders] = -torch.inf
+    return logits.log_softmax(-1)[range(len(reply)), reply]
 
 
 def _tokenizer(*special, **named):

@@ -19,21 +19,30 @@ from xmc.vlm.loading import load, locate
 from xmc.vlm.prompts import Prompts
 
 
+def lora_targets(model: Any) -> str:
+    """A pattern for the language model's linear layers, except any that route between experts."""
+    names = {
+        path.rpartition(".")[2]
+        for path, module in model.get_decoder().named_modules()
+        if type(module) is torch.nn.Linear and not path.endswith(("gate", "router"))
+    }
+    return rf"{re.escape(_decoder_path(model))}\..*\.({'|'.join(sorted(names))})"
+
+
+def _decoder_path(model: Any) -> str:
+    decoder = model.get_decoder()
+    return str(next(path for path, module in model.named_modules() if module is decoder))
+
+
 class Policy:
     def __init__(self, name: str, settings: Settings, device: str, feature_cache: Path | None) -> None:
         self.name = locate(name)
         loaded = load(name, image_size=settings.image_size, device=device)
-        model, decoder = loaded.model, loaded.model.get_decoder()
-        prefix = next(path for path, module in model.named_modules() if module is decoder)
+        model, prefix = loaded.model, _decoder_path(loaded.model)
         self.image_size, self.continued = loaded.image_size, loaded.adapter is not None
         self.adapter: Any = loaded.adapter
         if not self.continued:
-            layers = {
-                path.rpartition(".")[2]
-                for path, module in decoder.named_modules()
-                if type(module) is torch.nn.Linear and not path.endswith(("gate", "router"))
-            }
-            targets = rf"{re.escape(prefix)}\..*\.({'|'.join(sorted(layers))})"
+            targets = lora_targets(model)
             torch.manual_seed(settings.seed)
             lora = LoraConfig(r=settings.lora_rank, lora_alpha=2 * settings.lora_rank, target_modules=targets)
             self.adapter = get_peft_model(model, lora).eval()
