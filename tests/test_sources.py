@@ -82,6 +82,15 @@ def test_scienceqa_in_both_layouts(science, tmp_path, hub):
         assert {(item.context, item.license) for item in items} == {("Look.", "CC-BY-NC-SA-4.0")}
 
 
+def test_file_names_in_another_case_and_an_answer_of_1_point_0(science, rows, tmp_path):
+    text = (science / "problems.json").read_text().replace('"answer": 1', '"answer": 1.0')
+    (science / "PROBLEMS.JSON").write_text(text)
+    assert read_items([f"scienceqa={science}/PROBLEMS.JSON"])[0].answers == ("b",)
+    folder = write_official_textvqa(tmp_path / "official", rows)
+    (folder / "TextVQA_0.5.1_val.json").rename(folder / "textvqa_0.5.1_VAL.JSON")
+    assert len(read_items([f"textvqa={folder}"])) == 54
+
+
 def test_without_images_an_absent_file_still_has_a_location(science):
     items = read_items([f"scienceqa={science}"], images=False)
     assert [item.image is not None for item in items] == [False, True, True]

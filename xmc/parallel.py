@@ -44,12 +44,16 @@ class _Processes:
 
         self.workers: int = workers or loky.cpu_count()
         self.pool: Any = None
+        self.pool_size = 0
 
     def map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
         waiting = deque(tasks)
-        if self.workers == 1 or len(waiting) == 1:
+        if (size := min(self.workers, len(waiting))) <= 1:
             yield from map(function, waiting)
             return
+        if size > self.pool_size:  # a small job starts few processes, however many cores there are
+            self.close()
+            self.pool_size = size
         for _ in range(POOL_RESTARTS + 1):
             try:
                 yield from _in_order(
@@ -68,7 +72,7 @@ class _Processes:
         if self.pool is None:
             one_thread = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
             self.pool = loky.ProcessPoolExecutor(
-                self.workers, initializer=_follow_parent, initargs=(os.getpid(),), env=one_thread
+                self.pool_size, initializer=_follow_parent, initargs=(os.getpid(),), env=one_thread
             )
         return self.pool.submit(function, task)
 

@@ -39,7 +39,7 @@ def _problems_file(location: str | None) -> Path | None:
     if location is None:
         return None
     path = Path(location).expanduser()
-    file = path if path.suffix == ".json" else path / "problems.json"
+    file = path if path.suffix.lower() == ".json" else path / "problems.json"
     return file if file.is_file() else None
 
 
@@ -65,7 +65,7 @@ def _item(pid: str, split: str | None, problem: dict[str, Any], image: Any) -> I
         source="scienceqa",
         id=pid,
         question=(problem["question"] or "").strip(),
-        answers=(choices[index],) if index in range(len(choices)) else (),
+        answers=(choices[int(index)],) if index in range(len(choices)) else (),
         split=split,
         choices=choices,
         context=(problem.get("hint") or "").strip(),

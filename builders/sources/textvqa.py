@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterable, Iterator
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
@@ -45,14 +46,14 @@ def _official_files(location: str | None) -> dict[str, Path]:
     if location is None:
         return {}
     path = Path(location).expanduser()
-    candidates = sorted(path.glob("*.json")) if path.is_dir() else [path] if path.is_file() else []
+    candidates = sorted(path.iterdir()) if path.is_dir() else [path] if path.is_file() else []
     files = {
         split: file
         for split, suffix in OFFICIAL_SPLITS.items()
         for file in candidates
-        if file.match(f"TextVQA_0.*_{suffix}.json")
+        if fnmatch(file.name.lower(), f"textvqa_0.*_{suffix}.json")
     }
-    if not files and path.suffix == ".json" and path.is_file():
+    if not files and path.suffix.lower() == ".json" and path.is_file():
         raise XmcError(
             f"{path} is not TextVQA_0.5.1_train.json or TextVQA_0.5.1_val.json, the two files that have "
             "answers. Name one of them, or their folder."
