@@ -19,8 +19,9 @@ from xmc.leakage.fingerprints import GRID, Fingerprint
 MIN_OVERLAP = 0.55  # of each picture's area
 _COARSE_SIDE = 96
 _RIM = 3  # pixels that blurring has mixed with whatever lay outside
+_SPARSE = 0.06  # share of pixels on edges
+_PLAINLY_SAME, _PLAINLY_DIFFERENT = 24, 50  # grey levels, without a blur
 # In grey levels, after a blur of one pixel.
-_PLAINLY_SAME, _PLAINLY_DIFFERENT = 12, 48
 _GRID_LIMIT = 45
 _COARSE_LIMIT = 36
 _COLOUR_LIMIT = 32
@@ -87,22 +88,36 @@ def same_pixels(ours: Frame, theirs: Frame, rough: Fit) -> bool:
         return False
     first, second = both(finest, "L")
     fine = fit(_levels(first), _levels(second), coarse.warp)
-    return fine is not None and fine.error <= _DETAIL_LIMIT and _same_details(first, second, fine)
+    if not fine or fine.error > _DETAIL_LIMIT or _is_reshaped(ours, theirs, fine.warp, _levels(first)):
+        return False
+    return _same_details(first, second, fine)
 
 
 def _plain_verdict(ours: Fingerprint, theirs: Fingerprint, rough: Fit) -> bool | None:
     """A short cut for pictures of one size that already lie on each other. None if it cannot tell."""
     if ours.frames[0] != theirs.frames[0] or np.abs(rough.warp - np.eye(3)).max() > 0.02:
         return None
-    first, second = (_decoded(one.thumbnail, "RGB").reduce(3) for one in (ours, theirs))
-    difference = ImageChops.difference(first, second)
-    largest = np.asarray(difference).max()
+    first, second = (_levels(_decoded(one.thumbnail, "L")) for one in (ours, theirs))
+    grey = np.abs(first - second)
+    patches = (_decoded(one.thumbnail, "RGB").reduce(3) for one in (ours, theirs))
+    largest = max(grey.max(), 2.0 * np.asarray(ImageChops.difference(*patches)).max())
     if largest <= _PLAINLY_SAME:
         return True
-    # Where most edges agree exactly there is no compression noise, so a large difference is a real one.
-    on_edges = np.asarray(difference.convert("L"))[:, 1:][np.abs(np.diff(_levels(first))) > 8]
-    noiseless = on_edges.size > 50 and np.mean(on_edges == 0) > 0.8
+    # Where many edges agree exactly there is no compression noise, so a large difference is a real one.
+    on_edges = grey[:, 1:][(np.abs(np.diff(first)) > 16) & (first[:, 1:] % 255 > 0)]  # clipping hides noise
+    noiseless = on_edges.size > 20 and np.mean(on_edges == 0) > 0.35
     return False if noiseless and largest >= _PLAINLY_DIFFERENT else None
+
+
+def _is_reshaped(ours: Frame, theirs: Frame, warp: Warp, levels: Floats) -> bool:
+    """Whether the warp made one plain shape into another, such as a short bar into a tall one."""
+    rows, columns = np.nonzero(np.abs(laplacian(levels)) > 3)
+    if not 0 < len(rows) < _SPARSE * levels.size:
+        return False
+    stretch = np.linalg.cond(theirs.size()[:, None] * warp[:2, :2] / ours.size())
+    if ours.number == theirs.number == 0:  # the whole picture may have been resized to other proportions
+        stretch = min(stretch, np.linalg.cond(warp[:2, :2]))
+    return bool((stretch - 1) * min(np.ptp(rows), np.ptp(columns)) > 1.5)
 
 
 @lru_cache(maxsize=32)

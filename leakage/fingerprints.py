@@ -16,6 +16,7 @@ _PHOTO_SIDE = 176
 _PHOTO_BYTES_PER_PIXEL = 0.12
 _FLAT_SHARE = 0.13  # a drawing has more than this of white, or of any one grey level
 _MARGIN_TOLERANCE = 24  # grey levels within one line of a margin
+_SMALLEST_CONTENT = 8  # pixels
 _BLANK_RANGE = 6
 
 Box = tuple[float, float, float, float]
@@ -68,18 +69,18 @@ def _decode(data: bytes) -> tuple[Image.Image, bool]:
 
 def _content_box(pixels: NDArray[np.uint8]) -> Box | None:
     """What is left when plain lines of any colour are peeled off the edges, or None if none are."""
-    height, width = pixels.shape
-    left, top, right, bottom = 0, 0, width, height
-    while min(right - left, bottom - top) >= 8:
-        inside = pixels[top:bottom, left:right]
+    left, top, inside = 0, 0, pixels
+    while min(inside.shape) >= _SMALLEST_CONTENT:
         # The ends of a line are skipped, because there it meets the blurred edge of another margin.
         edges = (inside[0, 2:-2], inside[-1, 2:-2], inside[2:-2, 0], inside[2:-2, -1])
         if all(edge.max() - edge.min() > _MARGIN_TOLERANCE for edge in edges):
-            return None if inside.shape == pixels.shape else (left, top, right, bottom)
+            break
         rows = np.flatnonzero(np.ptp(inside[:, 2:-2], axis=1) > _MARGIN_TOLERANCE)
         columns = np.flatnonzero(np.ptp(inside[2:-2], axis=0) > _MARGIN_TOLERANCE)
-        if not (rows.size and columns.size):
+        if not (rows.size and columns.size) or min(np.ptp(rows), np.ptp(columns)) < _SMALLEST_CONTENT:
             break
-        left, right = left + int(columns[0]), left + int(columns[-1]) + 1
-        top, bottom = top + int(rows[0]), top + int(rows[-1]) + 1
-    return None
+        left, top = left + int(columns[0]), top + int(rows[0])
+        inside = inside[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+    if inside.shape == pixels.shape or np.ptp(inside[2:-2, 2:-2]) <= _MARGIN_TOLERANCE:
+        return None
+    return left, top, left + inside.shape[1], top + inside.shape[0]

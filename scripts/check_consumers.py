@@ -2,7 +2,8 @@
 
     python scripts/check_consumers.py trl|lmms-eval|verl
 
-The tool must be installed beside XMC and its `train` extra. Nothing is downloaded.
+The tool must be installed beside XMC and its `train` extra. lmms-eval's Qwen model also needs decord and
+qwen-vl-utils. Nothing is downloaded.
 """
 
 import json
@@ -53,10 +54,13 @@ def check_lmms_eval(export: Path, work: Path) -> None:
 
     model = make_tiny_model(work / "model", "qwen2_5_vl")
     options = {"include_path": export, "tasks": "xmc", "limit": 8, "output_path": work / "results"}
-    options |= {"model": "qwen2_5_vl", "model_args": f"pretrained={model},device_map=cpu", "device": "cpu"}
+    arguments = f"pretrained={model},device_map=cpu,min_pixels=256,max_pixels=4096"
+    options |= {"model": "qwen2_5_vl", "model_args": arguments, "device": "cpu"}
     flags = [f"--{name}={value}" for name, value in options.items()]
     subprocess.run([sys.executable, "-m", "lmms_eval", *flags, "--log_samples"], check=True, cwd=work)
-    theirs = json.loads(next(work.rglob("*results.json")).read_text())["results"]["xmc"]
+    results = list(work.rglob("*results.json"))
+    require(len(results) == 1, "lmms-eval wrote its results")  # it exits with 0 even when it fails
+    theirs = json.loads(results[0].read_text())["results"]["xmc"]
     samples = next(work.rglob("*samples_xmc.jsonl")).read_text().splitlines()
     require(len(samples) == 8 and "Retrieved text:" in json.loads(samples[0])["input"], "8 prompts answered")
     # A random model's replies are neither source's value, which CMC-Bench's Acc(N) counts as right.

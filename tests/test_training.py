@@ -118,6 +118,15 @@ def test_gradient_equals_the_plain_computation(tmp_path, family):
     assert clipped
 
 
+def test_a_bf16_model_trains_fp32_adapters(tmp_path, colours, monkeypatch):
+    """A GPU's number formats, on the CPU."""
+    monkeypatch.setattr("xmc.vlm.loading._dtype", lambda _: torch.bfloat16)
+    model = make_tiny_model(tmp_path / "qwen", "qwen3_vl")
+    log = train(model, tmp_path / "out", colours, Settings(**SHORT | {"steps": 1}))
+    assert log[5]["loss"] < log[0]["loss"] / 2 and log[6]["gradient_norm"] > 0
+    assert {own.dtype for own in weights(tmp_path / "out").values()} == {torch.float32}
+
+
 def test_prompts_with_no_signal_are_skipped(tiny):
     prompts = Policy(tiny, Settings(), "cpu", None).engine.prompts(None, ["a", "b", "c"])
     samples = [[[20], [20]], [[20], [21]], [[20], [21]]]

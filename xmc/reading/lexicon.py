@@ -93,8 +93,7 @@ IMAGE_WORDS = words("image images picture photo photograph visual visually chart
 TEXT_WORDS = words("text caption passage textual description retrieval snippet")
 SOURCE_WORDS = IMAGE_WORDS | TEXT_WORDS
 EVIDENCE_WORDS = words("information context source sources data details confidence certainty")
-# Nouns that stand for the answer itself
-        today, as in "the brand is ...".
+# Nouns that stand for the answer itself, as in "the brand is ...".
 ANSWER_NOUNS = words(
     """answer name brand word words title number value year date time price letter letters author maker
     manufacturer company team label logo type kind result response amount total"""

@@ -91,7 +91,8 @@ def _resume(trainer: Trainer, out: Path, run: dict[str, Any]) -> list[Record]:
     now = {"model": run["model"], "dataset": run["dataset"], **run["settings"]}
     if now["method"] != "sft":
         del now["steps"]  # RL has no schedule, so it can be extended
-    if changed := [f"{option(name)} was {then[name]}" for name in now if then[name] != now[name]]:
+    told = {**then, "dataset": "another build"}
+    if changed := [f"{option(name)} was {told[name]}" for name in now if then[name] != now[name]]:
         raise XmcError(
             f"{out} holds a run with other settings: {'; '.join(changed)}. "
             "Repeat them to resume it, or choose another --out."

@@ -1,6 +1,7 @@
 """Load a transformers image-text-to-text model, its processor and any LoRA adapter."""
 
 import json
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Any, NamedTuple, cast
 import torch
 from safetensors import SafetensorError
 from transformers import PROCESSOR_MAPPING, AutoConfig, AutoModelForImageTextToText, AutoProcessor
-from transformers.utils import cached_file, is_torchvision_available
+from transformers.utils import cached_file, is_torchvision_available, logging
 
 from xmc.errors import XmcError
 
@@ -28,6 +29,8 @@ def load(
     name: str, adapter: str | None = None, image_size: int | None = None, device: str | None = None
 ) -> Loaded:
     """`name` is a model, or an adapter, which brings its base model and its image size."""
+    if not sys.stderr.isatty():
+        logging.disable_progress_bar()
     name, adapter, handle = locate(name), adapter and locate(adapter), None
     with _explained(name):
         if adapter is None and (base := _read_json(name, "adapter_config.json")):
@@ -43,9 +46,8 @@ def load(
             )
         processor = load_processor(name, image_size)
         target = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
-        half = target.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
         model: Any = AutoModelForImageTextToText.from_pretrained(
-            name, dtype=torch.bfloat16 if half else torch.float32, device_map=target
+            name, dtype=_dtype(target), device_map=target
         )
     if adapter:
         from peft import PeftModel
@@ -88,6 +90,11 @@ def read_run(adapter: str) -> dict[str, Any]:
     if run.get("format", RUN_FORMAT) > RUN_FORMAT:
         raise XmcError(f"{adapter} was written by a newer XMC (run format {run['format']}). Upgrade XMC.")
     return run
+
+
+def _dtype(device: torch.device) -> torch.dtype:
+    half = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.bfloat16 if half else torch.float32
 
 
 def _set_tiles(processor: Any, config: Any, image_size: int) -> None:
