@@ -43,7 +43,7 @@ COLUMNS = {
 
 def build_data(options):
     data, out = options.data, options.out
-    sources = ["demo", f"textvqa={data / 'textvqa'}", f"scienceqa={data / 'scienceqa'}"]
+    sources = [f"demo={options.demo}", f"textvqa={data / 'textvqa'}", f"scienceqa={data / 'scienceqa'}"]
     for recipe in ("decidable", "paper"):
         if not (out / recipe / MANIFEST).exists():
             against = f"modality-bias={data / 'modality-bias'}"
@@ -99,7 +99,9 @@ def trained(options, row, seed):
     if row == "Untrained":
         return options.model
     recipe = "paper" if row == "paper recipe" else "decidable"
-    common = Settings(batch_size=options.batch_size, image_size=options.image_size)
+    common = Settings(
+        batch_size=options.batch_size, image_size=options.image_size, precision=options.precision
+    )
     dataset, features = options.out / recipe, options.out / "features"
     warm = options.out / f"warm-start-{recipe}"
     with FileLock(f"{warm}.lock"):
@@ -124,6 +126,7 @@ def run(options, suites, row, seed):
             image_size=options.image_size,
             max_new_tokens=Settings.max_new_tokens,
             feature_cache=options.out / "features",
+            precision=options.precision,
         )
         for name, suite in suites.items():
             evaluate(model, suite, folder / f"{options.split}-{name}.jsonl")
@@ -175,7 +178,17 @@ def cell(estimate):
 
 def keep_settings(options):
     """Finished runs are not opened again, so a folder must hold one experiment only."""
-    names = ("model", "limit", "image_size", "batch_size", "warm_start", "steps", "learning_rate")
+    names = [
+        "model",
+        "precision",
+        "demo",
+        "limit",
+        "image_size",
+        "batch_size",
+        "warm_start",
+        "steps",
+        "learning_rate",
+    ]
     settings, path = {name: getattr(options, name) for name in names}, options.out / "settings.json"
     if path.exists() and json.loads(path.read_text()) != settings:
         raise SystemExit(f"{options.out} holds an experiment with {path.read_text()}. Choose another --out.")
@@ -187,6 +200,8 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("--out", type=Path, default=Path("build/experiment"))
     parser.add_argument("--model", default="HuggingFaceTB/SmolVLM-256M-Instruct")
+    parser.add_argument("--precision", choices=("bfloat16", "float32"), default="bfloat16")
+    parser.add_argument("--demo", type=int, default=400, help="demo scenes beside the real questions")
     parser.add_argument("--limit", type=int, help="questions read from each source")
     parser.add_argument("--image-size", type=int, default=512)
     parser.add_argument("--batch-size", type=int, default=2)

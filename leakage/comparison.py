@@ -106,7 +106,7 @@ def _plain_verdict(ours: Fingerprint, theirs: Fingerprint, rough: Fit) -> bool |
     # Where many edges agree exactly there is no compression noise, so a large difference is a real one.
     on_edges = grey[:, 1:][(np.abs(np.diff(first)) > 16) & (first[:, 1:] % 255 > 0)]  # clipping hides noise
     noiseless = on_edges.size > 20 and np.mean(on_edges == 0) > 0.35
-    return False if noiseless and largest >= _PLAINLY_DIFFERENT else None
+    return False if noiseless and grey.max() >= _PLAINLY_DIFFERENT else None
 
 
 def _is_reshaped(ours: Frame, theirs: Frame, warp: Warp, levels: Floats) -> bool:

@@ -46,7 +46,11 @@ def wait_for(condition):
 def started(out, after="*.prints"):
     """A build in its own process group, as a terminal would start it, once it has some work to show."""
     build = subprocess.Popen(
-        [*COMMAND, "--out", out], stderr=subprocess.PIPE, text=True, start_new_session=True
+        [*COMMAND, "--out", out],
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job ignores Ctrl-C
     )
     wait_for(lambda: list(out.parent.glob(f".out.building/scans/{after}")))
     return build

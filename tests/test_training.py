@@ -118,11 +118,9 @@ def test_gradient_equals_the_plain_computation(tmp_path, family):
     assert clipped
 
 
-def test_a_bf16_model_trains_fp32_adapters(tmp_path, colours, monkeypatch):
-    """A GPU's number formats, on the CPU."""
-    monkeypatch.setattr("xmc.vlm.loading._dtype", lambda _: torch.bfloat16)
+def test_a_bf16_model_trains_fp32_adapters(tmp_path, colours):
     model = make_tiny_model(tmp_path / "qwen", "qwen3_vl")
-    log = train(model, tmp_path / "out", colours, Settings(**SHORT | {"steps": 1}))
+    log = train(model, tmp_path / "out", colours, Settings(**SHORT | {"steps": 1, "precision": "bfloat16"}))
     assert log[5]["loss"] < log[0]["loss"] / 2 and log[6]["gradient_norm"] > 0
     assert {own.dtype for own in weights(tmp_path / "out").values()} == {torch.float32}
 

@@ -15,7 +15,7 @@ from tiny_models import PLAIN, SHARED, make_tiny_model, plain_inputs, plain_log_
 
 from xmc.errors import XmcError
 from xmc.evaluation.local import LocalModel
-from xmc.vlm import images, tree
+from xmc.vlm import attention, images, tree
 from xmc.vlm.prompts import Sampling
 
 
@@ -63,6 +63,22 @@ def test_log_probs_of_samples_equal_a_plain_forward_pass(local):
     for (prompt, reply), found in zip(replies, prompts.log_probs(replies, 0.7), strict=True):
         expected = plain_log_probs(engine, noise(2), texts[prompt], reply, 0.7)
         torch.testing.assert_close(found, expected, atol=2e-4, rtol=0)
+
+
+@pytest.mark.parametrize("family", SHARED)
+def test_attention_by_products_equals_the_fused_kernel(tmp_path, family):
+    def log_probs(engine):
+        found = engine.prompts(noise(2), ["The sign is red.", "The sign"]).log_probs(
+            [(0, [20, 21]), (1, [22])]
+        )
+        return torch.cat([*found, plain_log_probs(engine, noise(2), "The sign", [22, 23], 1.0)])
+
+    model = make_tiny_model(tmp_path, family)
+    fused, products = LocalModel(model).engine, LocalModel(model).engine
+    products.model.set_attn_implementation(attention.NAME)
+    torch.testing.assert_close(log_probs(products), log_probs(fused), atol=2e-4, rtol=0)
+    half = LocalModel(model, precision="bfloat16").engine.model
+    assert half.config.get_text_config()._attn_implementation == attention.NAME
 
 
 def test_special_tokens_in_text_stay_text(local):

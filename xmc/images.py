@@ -67,7 +67,7 @@ def _to_rgb(image: Image.Image) -> Image.Image:
         layer = image.convert("RGBA")
         image = Image.new("RGB", layer.size, "white")
         image.paste(layer, mask=layer)
-    return image if image.mode == "RGB" else image.convert("RGB")
+    return image.convert("RGB")  # also from RGB, which parts the pixels from their file
 
 
 def encode_jpeg(image: Image.Image, quality: int = 85) -> bytes:

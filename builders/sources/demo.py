@@ -88,13 +88,12 @@ CHART_QUESTIONS = (
 
 
 def read(request: Request) -> Source:
-    if request.location is not None:
-        raise XmcError(
-            "The demo source takes no location. Write `--source demo`, and --limit N for its size."
-        )
-    count = request.limit or DEFAULT_ITEMS
+    if request.location is not None and not request.location.isdecimal():
+        raise XmcError("The demo source takes no location. Write `--source demo`, or `demo=N` for N scenes.")
+    sizes = [int(size) for size in (request.location, request.limit) if size]
+    count = min(sizes, default=DEFAULT_ITEMS)
     if count > MAX_ITEMS:
-        raise XmcError(f"The demo source draws at most {MAX_ITEMS:,} items. Lower --limit.")
+        raise XmcError(f"The demo source draws at most {MAX_ITEMS:,} items. Ask for fewer.")
     return Source("demo", [_item(index) for index in range(count)])
 
 

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from xmc.cli import score as shared
+from xmc.precision import Precision
 
 
 def evaluate(
@@ -39,6 +40,9 @@ def evaluate(
         typer.Option(min=1, max=1024, metavar="N", help="Prompts at once. Default: 32, or 8 for a server."),
     ] = None,
     device: Annotated[str | None, typer.Option(metavar="NAME", help="Default: cuda if present.")] = None,
+    precision: Annotated[
+        Precision | None, typer.Option(help="Default: bfloat16 on a GPU that has it, otherwise float32.")
+    ] = None,
     feature_cache: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Keep image features here for later runs.")
     ] = None,
@@ -54,7 +58,9 @@ def evaluate(
     from xmc.evaluation.suites import open_suite
 
     judge = shared.open_judge(judge_endpoint, judge_model)
-    subject = Model(model, endpoint, adapter, image_size, max_new_tokens, batch_size, device, feature_cache)
+    subject = Model(
+        model, endpoint, adapter, image_size, max_new_tokens, batch_size, device, feature_cache, precision
+    )
     suite = open_suite(on, split, subset or ())
     try:
         asked = running.evaluate(subject, suite, out, limit=limit)

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
+from xmc.precision import Precision
 from xmc.train.settings import Estimator, Method, Settings
 
 
@@ -30,6 +31,7 @@ def train(
     batch_size: Annotated[int, _about("Bundles a step, over all processes.", "N")] = Settings.batch_size,
     seed: Annotated[int, _about("Decides the order, the samples and LoRA's start.", "N")] = Settings.seed,
     image_size: Annotated[int | None, _about("Longest edge. Default: the model's own.", "PIXELS")] = None,
+    precision: Annotated[Precision | None, _about("Default: bfloat16 where the hardware has it.")] = None,
     lora_rank: Annotated[int, _about("Of a new adapter.", "N")] = Settings.lora_rank,
     sft_learning_rate: Annotated[float, _about("SFT's peak rate.")] = Settings.sft_learning_rate,
     learning_rate: Annotated[float, _about("RL's constant rate.")] = Settings.learning_rate,

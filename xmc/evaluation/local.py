@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from xmc.precision import Precision
 from xmc.vlm.engine import Engine, Request
-from xmc.vlm.loading import load
+from xmc.vlm.loading import choose_device, load
 
 
 class LocalModel:
@@ -19,10 +20,12 @@ class LocalModel:
         max_new_tokens: int = 32,
         device: str | None = None,
         feature_cache: Path | None = None,
+        precision: Precision | None = None,
     ) -> None:
-        self.engine = Engine(
-            load(str(model), str(adapter) if adapter else None, image_size, device), feature_cache
-        )
+        if precision is None and choose_device(device).type == "cpu":
+            precision = "float32"  # in bfloat16, a close call between two tokens can go with the batch
+        loaded = load(str(model), str(adapter) if adapter else None, image_size, device, precision)
+        self.engine = Engine(loaded, feature_cache)
         self.max_new_tokens = max_new_tokens
 
     def reply(self, requests: Sequence[Request]) -> list[str]:

@@ -13,6 +13,7 @@ from PIL import ExifTags, Image
 from xmc.endpoint import Endpoint, Messages
 from xmc.errors import XmcError
 from xmc.images import open_image
+from xmc.precision import Precision
 
 Request = tuple[bytes, str]  # an image and a prompt
 
@@ -24,14 +25,15 @@ class Model:
     adapter: str | None = None
     image_size: int | None = None
     max_new_tokens: int = 128
-    batch_size: int | None = None  # prompts handled at once; changes no reply
+    batch_size: int | None = None  # prompts handled at once
     device: str | None = None
     feature_cache: Path | None = None
+    precision: Precision | None = None
 
     def __post_init__(self) -> None:
-        if self.endpoint and (self.adapter or self.device or self.feature_cache):
+        if self.endpoint and (self.adapter or self.device or self.feature_cache or self.precision):
             raise XmcError(
-                "--adapter, --device and --feature-cache are for a local model. "
+                "--adapter, --device, --precision and --feature-cache are for a local model. "
                 "With --endpoint, load the adapter in the server and give its name as --model."
             )
 
@@ -41,6 +43,7 @@ class Model:
         parts = [_with_weights(self.name) if not self.endpoint else f"{self.name} (served)"]
         parts += [f"adapter {_with_weights(self.adapter)}"] if self.adapter else []
         parts += [f"image size {self.image_size}"] if self.image_size else []
+        parts += [self.precision] if self.precision else []
         return ", ".join([*parts, f"{self.max_new_tokens} new tokens"])
 
     def replies(self, requests: Iterable[Request]) -> Iterator[str]:
@@ -59,6 +62,7 @@ class Model:
             max_new_tokens=self.max_new_tokens,
             device=self.device,
             feature_cache=self.feature_cache,
+            precision=self.precision,
         )
         remaining = iter(requests)
         while batch := list(islice(remaining, self.batch_size or 32)):

@@ -37,7 +37,7 @@ def _decoder_path(model: Any) -> str:
 class Policy:
     def __init__(self, name: str, settings: Settings, device: str, feature_cache: Path | None) -> None:
         self.name = locate(name)
-        loaded = load(name, image_size=settings.image_size, device=device)
+        loaded = load(name, image_size=settings.image_size, device=device, precision=settings.precision)
         model, prefix = loaded.model, _decoder_path(loaded.model)
         self.image_size, self.continued = loaded.image_size, loaded.adapter is not None
         self.adapter: Any = loaded.adapter

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from xmc.errors import XmcError
+from xmc.precision import Precision
 
 Method = Literal["cargo", "grpo", "sft"]
 Estimator = Literal["marginal", "joint"]
@@ -18,6 +19,7 @@ class Settings:
     batch_size: int = 4  # bundles a step, over all processes
     seed: int = 42
     image_size: int | None = None
+    precision: Precision | None = None  # None: the fastest that suits the device and the model
     lora_rank: int = 16
     sft_learning_rate: float = 4e-4
     learning_rate: float = 3e-5

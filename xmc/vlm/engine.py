@@ -7,7 +7,7 @@ from typing import TypeVar
 import torch
 
 from xmc.errors import XmcError
-from xmc.vlm import tree
+from xmc.vlm import attention, tree
 from xmc.vlm.chat import Chat
 from xmc.vlm.images import ImageEncoder
 from xmc.vlm.loading import Loaded
@@ -26,7 +26,10 @@ class Engine:
         self.chat = Chat(loaded)
         self.images = ImageEncoder(loaded, self.chat, feature_cache)
         self.kind: type[Prompts] = tree.SharedPrompts if tree.suits(self.model.config) else Prompts
-        self.batch_tokens = batch_tokens or (1024 if self.model.device.type == "cpu" else 4096)
+        on_cpu = self.model.device.type == "cpu"
+        self.batch_tokens = batch_tokens or (1024 if on_cpu else 4096)
+        if on_cpu and self.model.dtype == torch.bfloat16 and self.kind is tree.SharedPrompts:
+            self.model.set_attn_implementation(attention.NAME)
 
     def prompts(self, image: bytes | None, texts: Sequence[str]) -> Prompts:
         encoded = self.images(image)

@@ -13,6 +13,7 @@ from transformers import PROCESSOR_MAPPING, AutoConfig, AutoModelForImageTextToT
 from transformers.utils import cached_file, is_torchvision_available, logging
 
 from xmc.errors import XmcError
+from xmc.precision import Precision
 
 RUN_FILE = "xmc_run.json"  # beside an adapter: the settings that it was trained with
 RUN_FORMAT = 1
@@ -26,7 +27,11 @@ class Loaded(NamedTuple):
 
 
 def load(
-    name: str, adapter: str | None = None, image_size: int | None = None, device: str | None = None
+    name: str,
+    adapter: str | None = None,
+    image_size: int | None = None,
+    device: str | None = None,
+    precision: Precision | None = None,
 ) -> Loaded:
     """`name` is a model, or an adapter, which brings its base model and its image size."""
     if not sys.stderr.isatty():
@@ -45,16 +50,22 @@ def load(
                 "Name one such as HuggingFaceTB/SmolVLM-256M-Instruct."
             )
         processor = load_processor(name, image_size)
-        target = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
-        model: Any = AutoModelForImageTextToText.from_pretrained(
-            name, dtype=_dtype(target), device_map=target
-        )
+        target = choose_device(device)
+        dtype = getattr(torch, precision) if precision else _fastest_dtype(target, config)
+        model: Any = AutoModelForImageTextToText.from_pretrained(name, dtype=dtype, device_map=target)
     if adapter:
         from peft import PeftModel
 
         with _explained(adapter):
             handle = PeftModel.from_pretrained(model, adapter)
     return Loaded(model.eval().requires_grad_(False), processor, image_size, handle)
+
+
+def choose_device(name: str | None) -> torch.device:
+    try:
+        return torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
+    except RuntimeError:
+        raise XmcError(f"{name!r} is not a device. Name one such as cpu, cuda or cuda:1.") from None
 
 
 def locate(name: str) -> str:
@@ -92,8 +103,14 @@ def read_run(adapter: str) -> dict[str, Any]:
     return run
 
 
-def _dtype(device: torch.device) -> torch.dtype:
-    half = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+def _fastest_dtype(device: torch.device, config: Any) -> torch.dtype:
+    """bfloat16 where the hardware has it. A CPU uses it only for a model that was saved in it."""
+    if device.type == "cuda":
+        half = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        half = (
+            device.type == "cpu" and config.dtype == torch.bfloat16 and torch.cpu._is_avx512_bf16_supported()
+        )
     return torch.bfloat16 if half else torch.float32
 
 
