@@ -54,6 +54,16 @@ def captions(question, answer, **fields):
         ("what does the big letters on the van say?", "acme", 'The big letters on the van say "Acme".'),
         ("what year was the lift last checked?", "2013", "The lift was last checked in 2013."),
         ("where did the concert take place?", "oslo", "The concert took place in Oslo."),
+        ("how many doors does the van have?", "1", "The van has 1 door."),
+        ("how many doors does the van have?", "4", "The van has 4 doors."),
+        ("what shop once owned this van?", "aldi", "The shop that once owned this van is Aldi."),
+        ("what number tram is this?", "12", "This tram is number 12."),
+        ("what is the sign telling you not to do?", "park", "The sign is telling you not to park."),
+        (
+            "what fee could you face if you leave the car?",
+            "$40",
+            "The fee that you could face if you leave the car is $40.",
+        ),
         ("is the book in french?", "yes", "Yes, the book is in French."),
     ],
 )

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from xmc.builders import kinds
 from xmc.builders.language import vocabulary, words
-from xmc.builders.language.spans import NOT, SLOT, WHEN
+from xmc.builders.language.spans import COUNTED, NOT, SLOT, WHEN
 
 ARTICLE = "\ue003"  # "a" or "an", as the value needs
 THE = "\ue004"  # "the", where the value is a name that takes it
-MARKERS = re.compile("[\ue000-\ue004]")
+MARKERS = re.compile("[\ue000-\ue005]")
 
 _TAKES_THE = re.compile(
     r"(?!The |L[ao]s )(?:United |US|UK|Netherlands|Philippines|Czech Rep|.*[^aiu's]s$|.*Sox$)"
@@ -36,6 +36,7 @@ class Frame:
             article="" if has_article else f"{words.article(value)} ",
             the="the " if _TAKES_THE.match(value) and not has_article else "",
             negation="not " if value.lower() == "no" else "",
+            one=value.lower() in ("1", "one"),
         )
         if value.endswith((".", "!", "?")):
             text = re.sub(f'{SLOT}("?)\\.$', f"{SLOT}\\1", text)
@@ -46,8 +47,11 @@ class Frame:
     def show(self, placeholder: str) -> str:
         return self._sentence(article="a ", the="", negation="").replace(SLOT, placeholder)
 
-    def _sentence(self, article: str, the: str, negation: str) -> str:
+    def _sentence(self, article: str, the: str, negation: str, one: bool = False) -> str:
         text = f"{self.opening}{self.clause}."
+        if one:
+            text = re.sub(f"[a-z]+(?={COUNTED})", lambda noun: words.singular(noun[0]), text)
+        text = text.replace(COUNTED, "")
         text = text.replace(f"{ARTICLE} ", article).replace(f"{THE} ", the).replace(f"{NOT} ", negation)
         return text[0].upper() + text[1:]
 

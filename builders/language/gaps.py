@@ -45,6 +45,7 @@ _INTRANSITIVE = {
     "run",
     "walk",
 }
+_SUBJECT_PRONOUNS = {"I", "you", "he", "she", "it", "we", "they"}
 SHOWING = {"say", "read", "show", "display", "have", "indicate", "tell", "list", "mention", "state"}
 MOMENTS = {"year", "date", "time"}
 # These read well on their own after a verb: "plays for the Mets". Others need their noun.
@@ -73,6 +74,12 @@ def filler_for(asks: Span) -> str:
 
 def main_verb(clause: Span) -> int | None:
     """Where the verb is in "the light sign read on the window": most English nouns are verbs, too."""
+    if (
+        clause.fits("p[nv].*")
+        and clause.tokens[0] in _SUBJECT_PRONOUNS
+        and words.verb_lemma(clause.tokens[1])
+    ):
+        return 1
     found = [
         at
         for at, word in enumerate(clause.tokens)

@@ -3,7 +3,7 @@
 import re
 
 from xmc.builders.language.gaps import declare, fill_gap, gap_after_be
-from xmc.builders.language.spans import NOUN_PHRASE, SLOT, Reading, Span
+from xmc.builders.language.spans import COUNTED, NOUN_PHRASE, SLOT, Reading, Span
 
 _DEGREES = {"big": "size", "large": "size", "heavy": "weight", "fast": "speed", "far": "distance"}
 
@@ -33,12 +33,12 @@ def _how_many(degree: str, asks: Span, rest: Span) -> str | None:
         if not (declared := declare(rest.tokens[0], rest[1:])):
             return None
         start, verb, tail = declared
-        direct = degree == "many" and len(asks) < 3 and fill_gap(start, verb, tail, f"{SLOT} {asks}")
+        direct = degree == "many" and len(asks) < 3 and fill_gap(start, verb, tail, f"{SLOT} {asks}{COUNTED}")
         return direct or f"{counted} that {start} {tail} {be} {SLOT}"
     if parts := rest.split(r"B?x?((?<=[Bx])[Pa].*|)"):
         return f"{counted} {parts[0]} {be} {SLOT}"
     if rest.fits("B[dtp].*") or rest.tokens[1:2] == ("one",):
-        amount, subject = f"{SLOT} {asks}", rest[1:]
+        amount, subject = f"{SLOT} {asks}{COUNTED}", rest[1:]
         gap = gap_after_be(asks[:0], rest.tokens[0], subject)
         return (
             gap.replace(SLOT, amount)

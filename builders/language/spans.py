@@ -9,6 +9,7 @@ from xmc.builders.language import vocabulary, words
 SLOT = "\ue000"
 WHEN = "\ue001"  # "in", "on" or "at", as the value needs
 NOT = "\ue002"  # "not", in the answer to a yes/no question
+COUNTED = "\ue005"  # follows a plural noun, which becomes singular if the value is one
 
 NOUN_PHRASE = "(?:[tp]|[dt]*[nvqs]+(?:[Pfc]+[dt]?[nvqs]+)*?)"
 

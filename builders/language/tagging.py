@@ -36,6 +36,7 @@ _SLIPS = [
     ),
     (r"^(what|which) ((?:letter|word|number)s?) come\b", r"\1 \2 comes"),
     (r"\b(does .+) weight$", r"\1 weigh"),
+    (r"^what number (?!of\b)(\w+) is (this|that)$", r"what number is \2 \1"),
     (r"^what number (?:player|road|bus|jersey) (?=is\b)", "what number "),
     (r"^(?:how man|who many)\b", "how many"),
     (r"^how much for\b", "how much is"),

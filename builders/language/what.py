@@ -26,6 +26,7 @@ _PROPERTIES = MOMENTS | {
     "percent",
     "color",
 }
+_BEFORE_A_VERB = {"once", "first", "last", "never", "originally", "recently", "currently", "formerly", "also"}
 
 
 def read_what(question: Span) -> Reading | None:
@@ -52,6 +53,8 @@ def _as_subject(wh: str, asks: Span, rest: Span) -> Reading | None:
     """The answer does the verb: "who wrote this book", "what word can be seen here"."""
     if rest.fits("D.*|[^tWpO]*[BD].*|v.*"):
         return None
+    if len(asks) > 1 and (asks.last in _BEFORE_A_VERB or asks.last.endswith("n't")):
+        asks, rest = asks[:-1], Span((asks.last, *rest.tokens), "a" + rest.tags)
     if asks:
         return Reading((f"the {asks} that {rest} {be_for(asks)} {SLOT}",), asks.tokens, wh, rest.verb)
     clauses = [f"{SLOT} {rest}"]
@@ -70,6 +73,8 @@ def _with_be(wh: str, asks: Span, be: str, rest: Span) -> Reading | None:
         re.search("[BD]", rest.tags) and not re.search("(?:[tWOZpR].*|[nv]d[nv]+)[BD]", rest.tags)
     ):
         return None
+    if not asks and rest.tokens[-2:] == ("to", "do") and (parts := rest.split("([dt][nv]+)(g.*).")):
+        return Reading((f"{parts[0]} {be} {parts[1]} {SLOT}",), (), wh, "do")
     adjective = _describes(rest)
     if adjective or rest.fits("[egPbx].*|a+(?:[egP].*)?"):
         return _with_predicate(wh, asks, be, rest[rest.tags[0] == "x" :], adjective)
@@ -81,7 +86,7 @@ def _with_be(wh: str, asks: Span, be: str, rest: Span) -> Reading | None:
         return _equation(wh, asks, be, rest)
     if rest.fits("[tp]a?|[tp]P.*"):  # "what is this", "what is that in the bottle"
         return _with_predicate(wh, asks, be, rest[1:], False) if "P" in rest.tags else None
-    if rest.tags[0] in "nv" and rest.tokens[0].islower() and rest.attribute:
+    if rest.tags[0] in "nv" and rest.tokens[0][0].islower() and rest.attribute:
         rest = Span(("the", *rest.tokens), "d" + rest.tags)
     if rest.attribute and "c" not in rest.tags and not rest.tokens[0][0].isupper() and "'" not in str(rest):
         be = be_for(rest, be in ("was", "were"))
