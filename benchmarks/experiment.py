@@ -48,6 +48,8 @@ def build_data(options):
         if not (out / recipe / MANIFEST).exists():
             against = f"modality-bias={data / 'modality-bias'}"
             xmc.build(sources, out / recipe, recipe=recipe, against=against, limit=options.limit)
+    if not (out / "demo" / MANIFEST).exists():  # a scene's split does not depend on how many are drawn
+        xmc.build(f"demo={max(options.demo, 10 * options.examples)}", out / "demo")
     if not (out / "cmc-style").exists():
         table, columns = (
             f"table={data / 'chartqa/items.jsonl'}",
@@ -60,12 +62,13 @@ def build_data(options):
 def open_suites(options):
     held_out = open_suite(options.out / "decidable", options.split)
     suites = {
-        "demo": sample(held_out, options.examples, lambda case: case.groups["source"] == "demo"),
-        "real": sample(held_out, options.examples, lambda case: case.groups["source"] != "demo"),
+        "demo": sample(open_suite(options.out / "demo", options.split), options.examples),
+        "real": sample(held_out, options.real, lambda case: case.groups["source"] != "demo"),
     }
     if options.split == "test":  # the transfer sets are never used to choose settings
         roots = open_suite(f"modality-bias={options.data / 'modality-bias'}", subsets=["roots"])
-        suites["cmc-style"] = sample(open_suite(f"cmc-bench={options.out / 'cmc-style'}"), options.transfer)
+        charts = options.out / "cmc-style/train_instances.jsonl"  # its largest part; no run trains on it
+        suites["cmc-style"] = sample(open_suite(f"cmc-bench={charts}"), options.transfer)
         suites["roots"] = sample(roots, options.transfer)
     return {name: suite for name, suite in suites.items() if suite.cases}
 
@@ -109,7 +112,8 @@ def trained(options, row, seed):
         train(options.model, warm, dataset, sft, feature_cache=features)
     if row == "SFT":
         return str(warm)
-    settings = replace(common, steps=options.steps, seed=seed, learning_rate=options.learning_rate)
+    tuned = {"learning_rate": options.learning_rate, "group_size": options.group_size}
+    settings = replace(common, steps=options.steps, seed=seed, **tuned)
     adapter = folder_of(options, row, seed) / "adapter"
     train(warm, adapter, dataset, replace(settings, **(METHODS | ABLATIONS)[row]), feature_cache=features)
     return str(adapter)
@@ -178,18 +182,9 @@ def cell(estimate):
 
 def keep_settings(options):
     """Finished runs are not opened again, so a folder must hold one experiment only."""
-    names = [
-        "model",
-        "precision",
-        "demo",
-        "limit",
-        "image_size",
-        "batch_size",
-        "warm_start",
-        "steps",
-        "learning_rate",
-    ]
-    settings, path = {name: getattr(options, name) for name in names}, options.out / "settings.json"
+    free = ("data", "out", "seeds", "ablations", "split", "real", "transfer")
+    settings = {name: value for name, value in vars(options).items() if name not in free}
+    path = options.out / "settings.json"
     if path.exists() and json.loads(path.read_text()) != settings:
         raise SystemExit(f"{options.out} holds an experiment with {path.read_text()}. Choose another --out.")
     path.write_text(json.dumps(settings))
@@ -201,18 +196,20 @@ def main():
     parser.add_argument("--out", type=Path, default=Path("build/experiment"))
     parser.add_argument("--model", default="HuggingFaceTB/SmolVLM-256M-Instruct")
     parser.add_argument("--precision", choices=("bfloat16", "float32"), default="bfloat16")
-    parser.add_argument("--demo", type=int, default=400, help="demo scenes beside the real questions")
+    parser.add_argument("--demo", type=int, default=150, help="demo scenes beside the real questions")
     parser.add_argument("--limit", type=int, help="questions read from each source")
     parser.add_argument("--image-size", type=int, default=512)
     parser.add_argument("--batch-size", type=int, default=2)
-    parser.add_argument("--warm-start", type=int, default=150, help="SFT steps")
+    parser.add_argument("--warm-start", type=int, default=75, help="SFT steps")
     parser.add_argument("--steps", type=int, default=100, help="RL steps of each run")
     parser.add_argument("--learning-rate", type=float, default=Settings.learning_rate)
+    parser.add_argument("--group-size", type=int, default=Settings.group_size)
     parser.add_argument("--seeds", type=int, nargs="+", default=[42, 43, 44])
     parser.add_argument("--ablations", nargs="*", choices=list(ABLATIONS), default=list(ABLATIONS))
     parser.add_argument("--split", choices=("test", "validation"), default="test")
-    parser.add_argument("--examples", type=int, default=100, help="held-out bundles, demo and real each")
-    parser.add_argument("--transfer", type=int, default=100, help="examples of each transfer set")
+    parser.add_argument("--examples", type=int, default=40, help="held-out demo bundles")
+    parser.add_argument("--real", type=int, default=100, help="held-out real bundles")
+    parser.add_argument("--transfer", type=int, default=40, help="examples of each transfer set")
     options = parser.parse_args()
     options.out.mkdir(parents=True, exist_ok=True)
     with FileLock(options.out / "data.lock"):

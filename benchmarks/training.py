@@ -82,7 +82,7 @@ def run_trl(options, settings, bundles):
 
         on_step_end = on_step_begin
 
-    loaded = load(options.model, image_size=settings.image_size, device="cpu")
+    loaded = load(options.model, image_size=settings.image_size, device="cpu", precision=settings.precision)
     torch.manual_seed(settings.seed)
     config = GRPOConfig(
         output_dir=str(options.dataset / "trl"),
@@ -118,6 +118,7 @@ def main():
     parser.add_argument("--model", default="HuggingFaceTB/SmolVLM-256M-Instruct")
     parser.add_argument("--steps", type=int, default=2)
     parser.add_argument("--image-size", type=int, default=512)
+    parser.add_argument("--precision", choices=("float32", "bfloat16"), default="float32")
     parser.add_argument("--kl", type=float, default=0.0)
     parser.add_argument("--trl-checkpointing", action="store_true", help="TRL's default: slower, less memory")
     parser.add_argument("--side", help=argparse.SUPPRESS)
@@ -125,7 +126,12 @@ def main():
     options = parser.parse_args()
     if options.side:
         settings = Settings(
-            warm_start=0, batch_size=1, image_size=options.image_size, kl=options.kl, miss_budget=0.1
+            warm_start=0,
+            batch_size=1,
+            image_size=options.image_size,
+            precision=options.precision,
+            kl=options.kl,
+            miss_budget=0.1,
         )
         side = run_xmc if options.side == "xmc" else run_trl
         print(json.dumps(side(options, settings, unseen_bundles(options.dataset, options.steps))))

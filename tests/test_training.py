@@ -24,6 +24,7 @@ import xmc
 from xmc.cli import app
 from xmc.errors import XmcError
 from xmc.evaluation.local import LocalModel
+from xmc.train.data import TrainingData
 from xmc.train.policy import Policy
 from xmc.train.run import train
 from xmc.train.settings import Settings, option
@@ -265,3 +266,12 @@ def test_damaged_and_newer_checkpoints_are_refused(tiny, colours, finished, tmp_
         train(tiny, tmp_path, colours, Settings(**SHORT))
     with pytest.raises(XmcError, match="newer XMC"):
         LocalModel(tmp_path)
+
+
+def test_a_continued_run_does_not_replay_its_warm_start(tiny, colours, tmp_path, monkeypatch):
+    seen, read = [], TrainingData.__getitem__
+    monkeypatch.setattr(TrainingData, "__getitem__", lambda *at: seen.append(read(*at)) or seen[-1])
+    settings = Settings(method="sft", steps=2, batch_size=2, image_size=16)
+    train(tiny, tmp_path / "first", colours, settings)
+    train(tmp_path / "first", tmp_path / "second", colours, settings)
+    assert len(seen) == 8 and seen[:4] != seen[4:]

@@ -22,7 +22,7 @@ class TrainingData:
         }
         shards = [shard for shard in built.manifest["shards"] if shard["split"] == "train"]
         self.digest = hashlib.sha256(json.dumps(shards, sort_keys=True).encode()).hexdigest()
-        self.seed = seed
+        self.seed, self.shuffle = seed, 0
         self.epoch, self.order = -1, [0]
 
     def __getitem__(self, position: int) -> Bundle:
@@ -30,7 +30,8 @@ class TrainingData:
         epoch, place = divmod(position, len(self.bundles))
         if epoch != self.epoch:
             types = [bundle["conflict_type"] for bundle in self.bundles]
-            self.epoch, self.order = epoch, stratified_order(types, np.random.default_rng([self.seed, epoch]))
+            rng = np.random.default_rng([self.seed, epoch, self.shuffle])
+            self.epoch, self.order = epoch, stratified_order(types, rng)
         row = self.order[place]
         image, foil = (read_image(self.locations[column][row]) for column in IMAGE_COLUMNS)
         return {**self.bundles[row], "image": image, "foil_image": foil}

@@ -50,6 +50,8 @@ def train(
         )
     policy = Policy(str(model), settings, str(processes.device), feature_cache)
     settings = replace(settings, image_size=policy.image_size)
+    # With the same seed, a run would otherwise begin on the very bundles that its warm start has learnt.
+    data.shuffle = int(policy.continued)
     if settings.warm_start is None and settings.method != "sft":
         settings = replace(settings, warm_start=0 if policy.continued else settings.steps)
     trainer = Trainer(policy, data, settings, processes)

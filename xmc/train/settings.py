@@ -22,7 +22,7 @@ class Settings:
     precision: Precision | None = None  # None: the fastest that suits the device and the model
     lora_rank: int = 16
     sft_learning_rate: float = 4e-4
-    learning_rate: float = 3e-5
+    learning_rate: float = 1e-4
     group_size: int = 4
     temperature: float = 1.0
     max_new_tokens: int = 32
