@@ -268,10 +268,10 @@ def test_damaged_and_newer_checkpoints_are_refused(tiny, colours, finished, tmp_
         LocalModel(tmp_path)
 
 
-def test_a_continued_run_does_not_replay_its_warm_start(tiny, colours, tmp_path, monkeypatch):
+def test_a_continued_run_does_not_replay_its_warm_start(tiny, demo_dataset, tmp_path, monkeypatch):
     seen, read = [], TrainingData.__getitem__
     monkeypatch.setattr(TrainingData, "__getitem__", lambda *at: seen.append(read(*at)) or seen[-1])
     settings = Settings(method="sft", steps=2, batch_size=2, image_size=16)
-    train(tiny, tmp_path / "first", colours, settings)
-    train(tmp_path / "first", tmp_path / "second", colours, settings)
+    train(tiny, tmp_path / "first", demo_dataset, settings)
+    train(tmp_path / "first", tmp_path / "second", demo_dataset, settings)
     assert len(seen) == 8 and seen[:4] != seen[4:]
