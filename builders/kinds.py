@@ -14,6 +14,7 @@ MONTH = re.compile(
 YEAR = re.compile(r"(?<![\d.,])(?:1[5-9]|20)\d\d(?![\d])|(?<=\d\.)(?:19|20)\d\d$")
 CLOCK_TIME = re.compile(r"([01]?\d|2[0-4])(?:[:.]([0-5]\d)(?::[0-5]\d)?)? ?([ap]\.?m\.?)?", re.IGNORECASE)
 _NUMERIC_DATE = re.compile(r"\d{1,4}([./-])\d{1,2}\1\d{1,4}")
+_DAY = re.compile(r"(?:0?[1-9]|[12]\d|3[01])(?:st|nd|rd|th)?|\d\d?[/-]\d\d?")
 _WEBSITE = re.compile(r"(?:https?://)?(?:[\w-]+\.)+[a-z]{2,4}(?:/\S*)?", re.IGNORECASE)
 _QUANTITY = re.compile(r"[^\w\s]{0,2} ?\d[\d,.]*(?: ?[^\d\s]{1,12}){0,2}")
 
@@ -115,7 +116,7 @@ def _moment(attribute: str, value: str) -> str | None:
     clock = CLOCK_TIME.fullmatch(value)
     if clock and (attribute == "time" or clock[3] or ":" in value):
         return "time"
-    is_day = attribute == "date" and re.fullmatch(r"\d\d?(?:st|nd|rd|th|[/-]\d\d?)?", value)
+    is_day = attribute == "date" and _DAY.fullmatch(value)
     has_month = MONTH.search(value) and re.search(r"\d", value)
     return "date" if is_day or has_month or YEAR.search(value) or _NUMERIC_DATE.fullmatch(value) else None
 

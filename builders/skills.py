@@ -13,6 +13,7 @@ class Skill(NamedTuple):
     shows: str
     subject: str
     kind: str
+    also_shows: tuple[str, ...]
     bare_nouns: bool  # its options lack the article that a sentence needs
 
 
@@ -21,6 +22,7 @@ def look_up(name: str) -> Skill | str:
     """What a skill's pictures show, or the reason why its items are dropped."""
     for entry in _TABLE["evidence"]:
         if any(fnmatchcase(name, pattern) for pattern in entry["skills"]):
-            return Skill(entry["shows"], entry["subject"], entry["kind"], entry.get("bare_nouns", False))
+            also, bare = tuple(entry.get("also_shows", ())), entry.get("bare_nouns", False)
+            return Skill(entry["shows"], entry["subject"], entry["kind"], also, bare)
     known = any(fnmatchcase(name, pattern) for pattern in _TABLE["decorative"])
     return "image_not_evidence" if known else "unknown_skill"

@@ -91,7 +91,12 @@ def describe(items: Sequence[Item]) -> Scene:
     named += map(_subject_of_class, {name for item in items for name in item.classes})
     named += map(subject_of, {answer for item in items if not item.classes for answer in item.answers})
     known = {skills.look_up(item.skill) for item in items if item.source == "scienceqa"}
-    shown = {skill.shows for skill in known if isinstance(skill, skills.Skill)}
+    shown = {
+        what
+        for skill in known
+        if isinstance(skill, skills.Skill)
+        for what in (skill.shows, *skill.also_shows)
+    }
     has_classes = bool(shown) or any(item.classes for item in items)
     seen = shown.union(*(subject.domains for subject in named))
     domains = seen.union(*(vocabulary.BESIDE.get(domain, ()) for domain in seen)) or {

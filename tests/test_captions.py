@@ -71,6 +71,11 @@ def test_a_question_becomes_a_natural_statement(question, answer, caption):
     assert caption in captions(question, answer)
 
 
+def test_a_number_that_is_no_day_of_a_month_is_no_date():
+    assert verdict("what date is on the watch?", "31").kind.name == "date"
+    assert verdict("what date is on the watch?", "66").reason == "answer_not_of_asked_kind"
+
+
 def test_casing_comes_from_the_print_only_where_it_is_not_shouting():
     assert "This camera is a GoPro." in captions("what brand is this camera?", "gopro", ocr_tokens=("GoPro",))
     assert "This camera is a Canon." in captions("what brand is this camera?", "canon", ocr_tokens=("CANON",))

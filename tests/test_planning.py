@@ -9,6 +9,8 @@ from planning_items import corpus, item
 
 from xmc.audit import audit_bundles
 from xmc.builders import planning
+from xmc.builders.claims import read_claims
+from xmc.builders.foils.pictures import shows_subject
 from xmc.builders.planning import plan
 from xmc.builders.sources import read_items
 from xmc.errors import XmcError
@@ -141,3 +143,20 @@ def test_most_real_questions_give_captions_without_a_shortcut(real_data):
     assert len(drafts) >= 0.7 * len(validation) == 3500
     report = audit_bundles(draft.bundle for draft in drafts)
     assert report["findings"] == []
+
+
+@pytest.mark.parametrize(
+    ("skill", "could_answer"),
+    [
+        ("Compare strengths of magnetic forces", True),
+        ("Compare concentrations of solutions", True),
+        ("Identify the Thirteen Colonies", False),
+    ],
+)
+def test_a_picture_of_things_is_no_foil_for_a_question_on_objects(skill, could_answer):
+    shared = {"source": "scienceqa", "choices": ("hard", "soft")}
+    asked = item(
+        "Which property matches this object?", "soft", skill="Compare properties of objects", **shared
+    )
+    other = item("Which is the left thing?", "hard", number=1, skill=skill, **shared)
+    assert shows_subject(read_claims([[asked], [other]]))[0, 1] == could_answer
