@@ -21,7 +21,7 @@ from xmc.errors import XmcError
 from xmc.train.data import TrainingData
 from xmc.train.plot import plot_log
 from xmc.train.policy import Policy
-from xmc.train.settings import Settings, option
+from xmc.train.settings import SFT_SETTINGS, Settings, option
 from xmc.train.trainer import Record, Trainer
 from xmc.vlm.loading import RUN_FILE, RUN_FORMAT, read_run
 
@@ -90,9 +90,10 @@ def is_main_process() -> bool:
 def _resume(trainer: Trainer, out: Path, run: dict[str, Any]) -> list[Record]:
     earlier = read_run(str(out))
     then = {**asdict(Settings()), **earlier, **earlier["settings"]}
-    now = {"model": run["model"], "dataset": run["dataset"], **run["settings"]}
-    if now["method"] != "sft":
-        del now["steps"]  # RL has no schedule, so it can be extended
+    settings = run["settings"]
+    # RL has no schedule, so it can be extended.
+    fixed = SFT_SETTINGS if settings["method"] == "sft" else [name for name in settings if name != "steps"]
+    now = {"model": run["model"], "dataset": run["dataset"]} | {name: settings[name] for name in fixed}
     told = {**then, "dataset": "another build"}
     if changed := [f"{option(name)} was {told[name]}" for name in now if then[name] != now[name]]:
         raise XmcError(

@@ -50,6 +50,16 @@ class Settings:
             raise XmcError("--method sft has no separate warm start. Set its length with --steps.")
 
 
+SFT_SETTINGS = (
+    "method",
+    "steps",
+    "batch_size",
+    "seed",
+    "image_size",
+    "precision",
+    "lora_rank",
+    "sft_learning_rate",
+)
 RANGES: dict[str, tuple[float, float]] = {
     "steps": (1, 10**8),
     "warm_start": (0, 10**8),
