@@ -46,7 +46,7 @@ def measure_command(
     process = subprocess.Popen(command, cwd=cwd, env={**os.environ, **(env or {})}, stdout=subprocess.PIPE)
     while True:
         try:
-            output, _ = process.communicate(timeout=0.25)
+            output, _ = process.communicate(timeout=0.5)
             break
         except subprocess.TimeoutExpired:
             peak = max(peak, _memory_of_tree(process.pid))

@@ -21,3 +21,8 @@ def test_preview_needs_no_images_prints_only_json_and_writes_nothing(tmp_path, m
     )
     assert shown[0]["captions"]["N"] in CliRunner().invoke(app, arguments).stdout
     assert [path.name for path in tmp_path.iterdir()] == ["mine.csv"]
+
+    (tmp_path / "moved").mkdir()
+    (tmp_path / "mine.csv").rename(tmp_path / "moved/mine.csv")
+    monkeypatch.chdir(tmp_path / "moved")
+    assert CliRunner().invoke(app, [*arguments, "--json"]).stdout == result.stdout

@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from os.path import commonprefix
 
 from xmc.builders.sources.reading import Request, Source
 from xmc.errors import XmcError
 from xmc.hub_layout import split_named_in
-from xmc.image_refs import FileImage
+from xmc.image_refs import FileImage, ImageRef
 from xmc.item import Item
 from xmc.tables import Row, read_table
 
@@ -28,13 +29,22 @@ def read(request: Request) -> Source:
     )
     choices = [_choices(row) for row in rows]
     answers = _as_option_text([_answers(row) for row in rows], choices, rows)
-    items = [_item(*parts) for parts in zip(rows, _ids(rows), answers, choices, strict=True)]
+    images = [row.image() for row in rows]
+    # Pictures are named without the folder that they share, so that moving it changes no preview.
+    shared = len(commonprefix([image.path for image in images if isinstance(image, FileImage)]))
+    items = [_item(*parts, shared) for parts in zip(rows, _ids(rows), answers, choices, images, strict=True)]
     hub = rows[0].hub
     return Source("table", items, hub.repo_id if hub else None, hub.revision if hub else None)
 
 
-def _item(row: Row, item_id: str, answers: tuple[str, ...], choices: tuple[str, ...]) -> Item:
-    image = row.image()
+def _item(
+    row: Row,
+    item_id: str,
+    answers: tuple[str, ...],
+    choices: tuple[str, ...],
+    image: ImageRef | None,
+    shared: int,
+) -> Item:
     return Item(
         source="table",
         id=item_id,
@@ -45,7 +55,7 @@ def _item(row: Row, item_id: str, answers: tuple[str, ...], choices: tuple[str, 
         context=row.text("context"),
         license=row.text("license"),
         image=image,
-        picture=image.path if isinstance(image, FileImage) else f"table:{item_id}",
+        picture=f"file:{image.path[shared:]}" if isinstance(image, FileImage) else f"table:{item_id}",
         ocr_tokens=row.texts("ocr_tokens", "|"),
         classes=row.texts("classes", "|"),
         skill=row.text("skill"),
