@@ -119,6 +119,7 @@ def main():
     parser.add_argument("--steps", type=int, default=2)
     parser.add_argument("--image-size", type=int, default=512)
     parser.add_argument("--precision", choices=("float32", "bfloat16"), default="float32")
+    parser.add_argument("--group-size", type=int, default=4)
     parser.add_argument("--kl", type=float, default=0.0)
     parser.add_argument("--trl-checkpointing", action="store_true", help="TRL's default: slower, less memory")
     parser.add_argument("--side", help=argparse.SUPPRESS)
@@ -128,6 +129,7 @@ def main():
         settings = Settings(
             warm_start=0,
             batch_size=1,
+            group_size=options.group_size,
             image_size=options.image_size,
             precision=options.precision,
             kl=options.kl,

@@ -23,7 +23,7 @@ class Settings:
     lora_rank: int = 16
     sft_learning_rate: float = 4e-4
     learning_rate: float = 1e-4
-    group_size: int = 4
+    group_size: int = 8
     temperature: float = 1.0
     max_new_tokens: int = 32
     updates: int = 1  # optimiser steps on each batch of rollouts; the clip acts from the second
