@@ -2,8 +2,8 @@
 
     python scripts/check_consumers.py trl|lmms-eval|verl
 
-The tool must be installed beside XMC and its `train` extra. lmms-eval's Qwen model also needs decord and
-qwen-vl-utils. Nothing is downloaded.
+The tool must be installed beside XMC and its `train` extra. lmms-eval also needs "filelock<4", torchvision,
+decord and qwen-vl-utils. Nothing is downloaded.
 """
 
 import json

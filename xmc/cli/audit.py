@@ -29,9 +29,9 @@ def audit(
 
     built = open_dataset(dataset)
     report = audit_dataset(built)
-    print(json.dumps(report, indent=1) if as_json else "\n".join(summary_lines(report)))
     if html:
         write_page(built, report, html)
         print(f"Wrote {html}", file=sys.stderr)
+    print(json.dumps(report, indent=1) if as_json else "\n".join(summary_lines(report)))
     if report["findings"]:
         raise typer.Exit(1)
