@@ -8,13 +8,15 @@ Every run starts with empty caches. Scratch files go beside the corpus, and need
 """
 
 import argparse
+import json
 import shutil
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from measure import Cost, measure_command, speedup
+from measure import Cost, measure, measure_command, speedup
 
+import xmc
 from xmc.dataset import open_dataset
 
 HERE = Path(__file__).parent
@@ -72,12 +74,35 @@ def commands(corpora: list[Path], scratch: Path) -> None:
     runs.append(["preview", *sources(corpus)])
     for dataset in ("demo", "built"):
         runs += [["validate", dataset], ["audit", dataset], ["check-leakage", dataset, against(corpus)]]
-        runs.append(["export", dataset, "--format=instances", f"--out={dataset}-instances"])
+        runs.append(["export", dataset, "--format=instances", "--split=test", f"--out={dataset}-instances"])
+        runs.append(["score", f"{dataset}.jsonl", f"--on={dataset}"])
+    caches = {"XMC_CACHE": str(scratch / "cache"), "HF_HOME": str(scratch / "hub"), "HF_HUB_OFFLINE": "1"}
     for run in runs:
-        cost = measure_command(
-            [*XMC, *run], cwd=scratch, env={"XMC_CACHE": str(scratch / "cache")}, statuses=(0, 1)
-        )
+        if run[0] == "score":
+            copy_captions(scratch / Path(run[1]).stem, scratch / run[1])
+        cost = measure_command([*XMC, *run], cwd=scratch, env=caches, statuses=(0, 1))
         print(f"xmc {' '.join(run[:2])[:28]:28} {cost}")
+    for dataset in ("demo", "built"):
+        load = [sys.executable, "-c", f"import datasets; datasets.load_dataset({dataset!r})"]
+        print(f"load_dataset({dataset!r}) {measure_command(load, cwd=scratch, env=caches)}")
+    bundles = list(open_dataset(scratch / "built").bundles("test", images=False))
+    rows, cost = measure(lambda: [xmc.instances(bundle) for bundle in bundles])
+    print(f"xmc.instances      {len(bundles) / cost.cpu:,.0f} bundles a second")
+    replies = [{row["condition"]: row["caption"] for row in four} for four in rows]
+    _, cost = measure(lambda: list(map(xmc.bundle_reward, bundles, replies)))
+    print(f"xmc.bundle_reward  {len(bundles) / cost.cpu:,.0f} bundles a second")
+
+
+def copy_captions(dataset: Path, predictions: Path) -> None:
+    with predictions.open("w", encoding="utf-8") as file:
+        for bundle in open_dataset(dataset).bundles("test", images=False):
+            for one in bundle["conditions"]:
+                row = {
+                    "bundle_id": bundle["bundle_id"],
+                    "condition": one["condition"],
+                    "response": one["caption"],
+                }
+                print(json.dumps(row), file=file)
 
 
 if __name__ == "__main__":

@@ -37,8 +37,8 @@ from xmc.parallel import Executor, open_executor
 from xmc.progress import announce
 
 if TYPE_CHECKING:
-    from xmc.leakage.references import Reference
-    from xmc.leakage.verdicts import Report
+    from xmc.leakage.entries import Reference
+    from xmc.leakage.report import Report
 
 
 def build(

@@ -76,7 +76,7 @@ def conflict_tally(readings: Readings, *, cmc_conventions: bool = False) -> Tall
 def bias_tally(readings: Readings) -> Tally:
     """Modality-Bias's B, from readings of the aligned and the conflicting case."""
     aligned, conflict = _labels(readings).T
-    everyone, solved = np.ones(len(aligned)), np.isin(aligned, _RIGHT["A"]) * 1.0
+    everyone, solved = np.ones(len(aligned)), np.isin(aligned, _RIGHT["A"]).astype(np.float64)
     image, text = (conflict == Label.IMAGE) * 1.0, (conflict == Label.TEXT) * 1.0
     tally: Tally = {"aligned_accuracy": (solved, everyone)}
     for suffix, among in (("", everyone), ("_when_solved", solved)):

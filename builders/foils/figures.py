@@ -112,11 +112,6 @@ def _another_date(value: str, rng: Random) -> str:
         )
     day = re.match(r"(\d+)(st|nd|rd|th)?", value)
     assert day  # a date without a year or a month's name starts with a number
-    other = (
-        rng.randrange(13, 21)
-        if int(day[1]) > 12
-        else rng.randrange(10, 13)
-        if int(day[1]) > 9
-        else rng.randrange(4, 10)
-    )
+    # These all end in "th", and keep both the width and whether the number could be a month.
+    other = rng.randrange(*((13, 21) if int(day[1]) > 12 else (10, 13) if int(day[1]) > 9 else (4, 10)))
     return f"{other:0{len(day[1])}}{'th' if day[2] else ''}{value[day.end() :]}"

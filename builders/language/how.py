@@ -39,14 +39,9 @@ def _how_many(degree: str, asks: Span, rest: Span) -> str | None:
         return f"{counted} {parts[0]} {be} {SLOT}"
     if rest.fits("B[dtp].*") or rest.tokens[1:2] == ("one",):
         amount, subject = f"{SLOT} {asks}{COUNTED}", rest[1:]
-        gap = gap_after_be(asks[:0], rest.tokens[0], subject)
-        return (
-            gap.replace(SLOT, amount)
-            if gap
-            else f"{subject} {rest.tokens[0]} {amount}"
-            if subject.fits(NOUN_PHRASE)
-            else None
-        )
+        if gap := gap_after_be(asks[:0], rest.tokens[0], subject):
+            return gap.replace(SLOT, amount)
+        return f"{subject} {rest.tokens[0]} {amount}" if subject.fits(NOUN_PHRASE) else None
     return f"{counted} that {rest} {be} {SLOT}"
 
 

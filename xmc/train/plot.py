@@ -13,7 +13,9 @@ REWARDS = ("reward", "transition", "softmin", "bundle_accuracy")
 
 def plot_log(log: list[dict[str, Any]], path: Path) -> None:
     sft, rl = ([record for record in log if record["stage"] == stage] for stage in ("sft", "rl"))
-    panels = [("SFT loss", sft, ("loss",))] if sft else []
+    panels: list[tuple[str, list[dict[str, Any]], tuple[str, ...]]] = []
+    if sft:
+        panels.append(("SFT loss", sft, ("loss",)))
     if rl:
         panels += [("Rewards of the samples", rl, REWARDS), ("Costs (dashed: budgets)", rl, COSTS)]
     if rl and rl[-1]["budgets"]:

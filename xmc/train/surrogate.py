@@ -57,7 +57,7 @@ class Surrogate:
         gap = torch.zeros_like(ratio) if self.reference is None else self.reference - log_probs
         kl = (self.copies * (gap.exp() - gap - 1)).sum()
         (scale * (self.settings.kl * kl - reward)).backward()
-        return kl.item()
+        return float(kl.item())
 
     def _log_probs(self, prompts: Prompts) -> Tensor:
         return torch.cat(prompts.log_probs(self.replies, self.settings.temperature))

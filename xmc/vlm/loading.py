@@ -10,7 +10,9 @@ from typing import Any, NamedTuple, cast
 import torch
 from safetensors import SafetensorError
 from transformers import PROCESSOR_MAPPING, AutoConfig, AutoModelForImageTextToText, AutoProcessor
-from transformers.utils import cached_file, is_torchvision_available, logging
+from transformers.utils import logging
+from transformers.utils.hub import cached_file
+from transformers.utils.import_utils import is_torchvision_available
 
 from xmc.errors import XmcError
 from xmc.precision import Precision
