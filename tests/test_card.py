@@ -9,6 +9,7 @@ from huggingface_hub import DatasetCard
 from markdown_it import MarkdownIt
 from typer.testing import CliRunner
 
+import xmc
 from xmc.card import render_card
 from xmc.cli import app
 from xmc.dataset import open_dataset
@@ -58,6 +59,11 @@ def test_the_cards_command_remakes_the_shards_and_its_example_runs(
     assert (tmp_path / "xmc/README.md").read_text() == card
     exec(block(card, "python"))
     assert [line[:6] for line in capsys.readouterr().out.splitlines()] == [f"{name} <PIL" for name in "AVTN"]
+
+
+def test_the_cards_command_keeps_the_demos_size(tmp_path):
+    built = xmc.build("demo=120", tmp_path / "xmc", workers=1)
+    assert "demo=120" in shlex.split(block((built.folder / "README.md").read_text(), "sh"))
 
 
 @pytest.mark.parametrize(

@@ -151,11 +151,10 @@ def _command(manifest: Manifest) -> Iterator[str]:
     sources = []
     for source in manifest["sources"]:
         copies = zip(*((source[key] or "").split(", ") for key in ("hub_id", "revision")), strict=True)
+        local = {"demo": source["items"], "table": "FILE"}.get(source["name"], "FOLDER")
         for hub_id, revision in copies:
-            location = f"{hub_id}@{revision}" if hub_id else "FILE" if source["name"] == "table" else "FOLDER"
-            sources.append(
-                "--source demo" if source["name"] == "demo" else f"--source {source['name']}={location}"
-            )
+            location = f"{hub_id}@{revision}" if hub_id else local
+            sources.append(f"--source {source['name']}={location}")
     yield f"xmc build --recipe {settings['recipe']} --seed {settings['seed']}" + "".join(
         f" --{name.replace('_', '-')} {settings[name]}" for name in ("per_type", "limit") if settings[name]
     )
