@@ -70,19 +70,23 @@ def grow(corpora: list[Path], scratch: Path) -> None:
 def commands(corpora: list[Path], scratch: Path) -> None:
     (corpus,) = corpora
     build(corpus, scratch)
-    runs = [["--help"], ["build", "--source=demo", "--out=demo"], ["preview", "--source=demo"]]
-    runs.append(["preview", *sources(corpus)])
-    for dataset in ("demo", "built"):
-        runs += [["validate", dataset], ["audit", dataset], ["check-leakage", dataset, against(corpus)]]
-        runs.append(["export", dataset, "--format=instances", "--split=test", f"--out={dataset}-instances"])
-        runs.append(["score", f"{dataset}.jsonl", f"--on={dataset}"])
     caches = {"XMC_CACHE": str(scratch / "cache"), "HF_HOME": str(scratch / "hub"), "HF_HUB_OFFLINE": "1"}
-    for run in runs:
-        if run[0] == "score":
-            copy_captions(scratch / Path(run[1]).stem, scratch / run[1])
-        cost = measure_command([*XMC, *run], cwd=scratch, env=caches, statuses=(0, 1))
-        print(f"xmc {' '.join(run[:2])[:28]:28} {cost}")
+
+    def timed(*arguments: str) -> None:
+        cost = measure_command([*XMC, *arguments], cwd=scratch, env=caches, statuses=(0, 1))
+        print(f"xmc {' '.join(arguments[:2])[:28]:28} {cost}")
+
+    timed("--help")
+    timed("build", "--source=demo", "--out=demo")
+    timed("preview", "--source=demo")
+    timed("preview", *sources(corpus))
     for dataset in ("demo", "built"):
+        timed("validate", dataset)
+        timed("audit", dataset)
+        timed("check-leakage", dataset, against(corpus))
+        timed("export", dataset, "--format=instances", "--split=test", f"--out={dataset}-instances")
+        copy_captions(scratch / dataset, scratch / f"{dataset}.jsonl")
+        timed("score", f"{dataset}.jsonl", f"--on={dataset}")
         load = [sys.executable, "-c", f"import datasets; datasets.load_dataset({dataset!r})"]
         print(f"load_dataset({dataset!r}) {measure_command(load, cwd=scratch, env=caches)}")
     bundles = list(open_dataset(scratch / "built").bundles("test", images=False))
