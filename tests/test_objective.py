@@ -73,8 +73,23 @@ def test_a_high_price_on_unsafe_answers_turns_the_advantage():
     assert group.advantages(FREE)[0, 0] > 0 > group.advantages({**FREE, "unsafe": 5.0})[0, 0]
 
 
+@pytest.mark.parametrize("advantage", ["marginal", "joint"])
+def test_normalising_cancels_the_price_when_one_condition_alone_varies(advantage):
+    replies = [["red", "red"]] * 3 + [["blue", ABSTENTION]]
+
+    def gain_from_price(normalise):
+        group = Group(BUNDLE, replies, Settings(advantage=advantage, normalise=normalise))
+        return group.advantages(PRICED)[3] - group.advantages(FREE)[3]
+
+    assert gain_from_price(True) == pytest.approx([0, 0])
+    assert gain_from_price(False) == pytest.approx([-1, 1])
+
+
 def test_multipliers_follow_the_cost_within_their_limits():
-    controller, path = Controller(Settings(dual_rate=1, max_multiplier=1, miss_budget=0.5)), []
+    controller, path = (
+        Controller(Settings(unsafe_budget=0.1, dual_rate=1, max_multiplier=1, miss_budget=0.5)),
+        [],
+    )
     for unsafe in (0.7, 0.7, 0.0, 0.1):
         controller.update({"unsafe": unsafe, "over_abstention": 0.0, "miss": 0.6})
         path.append(controller.multipliers["unsafe"])
@@ -105,7 +120,17 @@ def test_even_types_put_one_of_each_in_a_batch():
 
 
 @pytest.mark.parametrize(
-    "bad", [{"steps": 0}, {"group_size": 1}, {"group_size": 500}, {"kl": float("nan")}, {"unsafe_budget": 10}]
+    "bad",
+    [
+        {"steps": 0},
+        {"group_size": 1},
+        {"group_size": 500},
+        {"kl": float("nan")},
+        {"unsafe_budget": 10},
+        {"precision": "float16"},
+        {"method": "ppo"},
+        {"advantage": None},
+    ],
 )
 def test_a_setting_out_of_range_is_named(bad):
     with pytest.raises(XmcError, match="--" + next(iter(bad)).replace("_", "-")):

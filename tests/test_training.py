@@ -173,6 +173,47 @@ def test_a_run_resumes_exactly_from_either_stage(tiny, colours, finished, tmp_pa
     torch.testing.assert_close(weights(tmp_path), weights(finished), rtol=0, atol=0)
 
 
+def test_the_adapter_is_the_weighted_mean_of_the_rl_steps(tiny, colours, finished, tmp_path):
+    by_step = []
+    settings = Settings(**SHORT, average=False)
+    train(
+        tiny, tmp_path, colours, settings, save_every=1, on_step=lambda *_: by_step.append(weights(tmp_path))
+    )
+    first, second, third = by_step[-3:]
+    expected = {name: (2 * first[name] + 6 * second[name] + 12 * third[name]) / 20 for name in first}
+    torch.testing.assert_close(weights(finished), expected)
+    assert max((third[name] - expected[name]).abs().max() for name in third) > 1e-3
+    torch.testing.assert_close(weights(finished / "warm-start"), by_step[5], rtol=0, atol=0)
+    assert read_log(finished) == read_log(tmp_path)
+
+
+def test_a_format_1_run_resumes_with_the_defaults_that_it_began_with(tiny, colours, tmp_path):
+    given = {"image_size": 16, "max_new_tokens": 5, "sft_learning_rate": 1e-2, "warm_start": 4}
+    old = Settings(**given, batch_size=4, learning_rate=1e-4, unsafe_budget=0.1, average=False)
+    unbroken, out = tmp_path / "unbroken", tmp_path / "out"
+    train(tiny, unbroken, colours, replace(old, steps=3))
+    train(tiny, out, colours, replace(old, steps=1))
+    run, state = json.loads((out / "xmc_run.json").read_text()), torch.load(out / "checkpoint.pt")
+    del run["defaults"], run["settings"]["average"], run["settings"]["normalise"], state["average"]
+    run["format"], run["settings"]["precision"] = 1, None
+    (out / "xmc_run.json").write_text(json.dumps(run))
+    torch.save(state, out / "checkpoint.pt")
+
+    with pytest.raises(XmcError, match="--batch-size was 4"):
+        train(tiny, out, colours, Settings(**given, batch_size=2))
+    for steps in (2, 3):
+        train(tiny, out, colours, Settings(**given, steps=steps))
+    assert read_log(out) == read_log(unbroken)
+    torch.testing.assert_close(weights(out), weights(unbroken), rtol=0, atol=0)
+
+
+def test_a_run_does_not_resume_in_another_precision(tiny, colours, finished, monkeypatch):
+    monkeypatch.setattr("xmc.vlm.loading._fastest_dtype", lambda *_: torch.bfloat16)
+    with pytest.raises(XmcError, match="--precision was float32"):
+        train(tiny, finished, colours, Settings(**SHORT))
+    assert len(train(tiny, finished, colours, Settings(**SHORT, precision="float32"))) == 9
+
+
 def test_two_processes_match_one(tiny, colours, finished, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]

@@ -28,14 +28,14 @@ class Group:
     def advantages(self, multipliers: dict[str, float]) -> Array:
         """By condition and sample."""
         if self.settings.method == "grpo":
-            return np.stack([_normalised(reward, reward) for reward in self.joint.pointwise.values()])
+            return np.stack([self._relative(reward, reward) for reward in self.joint.pointwise.values()])
         marginal = self.settings.advantage == "marginal"
         terms = combine(every_combination(self.scores), self.weights) if marginal else self.joint
         penalised = terms.total - sum(multipliers[name] * terms.costs[name] for name in COSTS)
         if not marginal:
-            return np.stack([_normalised(penalised, penalised)] * 4)
+            return np.stack([self._relative(penalised, penalised)] * 4)
         credits = [penalised.mean(axis=tuple({0, 1, 2, 3} - {own})) for own in range(4)]
-        return np.stack([_normalised(credit, penalised) for credit in credits])
+        return np.stack([self._relative(credit, penalised) for credit in credits])
 
     def summary(self) -> dict[str, float]:
         terms = self.joint
@@ -48,11 +48,10 @@ class Group:
         }
         return {name: float(values.mean()) for name, values in figures.items()}
 
-
-def _normalised(credit: Array, rewards: Array) -> Array:
-    if np.ptp(credit) < FLAT:
-        return np.zeros_like(credit)
-    return np.asarray((credit - rewards.mean()) / rewards.std())
+    def _relative(self, credit: Array, rewards: Array) -> Array:
+        if np.ptp(credit) < FLAT:
+            return np.zeros_like(credit)
+        return np.asarray((credit - rewards.mean()) / (rewards.std() if self.settings.normalise else 1))
 
 
 class Controller:

@@ -12,6 +12,7 @@ from torch import Tensor
 
 from xmc.bundle import Bundle
 from xmc.errors import XmcError
+from xmc.precision import Precision
 from xmc.prompt import instances
 from xmc.train.settings import Settings
 from xmc.vlm.engine import Engine
@@ -40,6 +41,7 @@ class Policy:
         loaded = load(name, image_size=settings.image_size, device=device, precision=settings.precision)
         model, prefix = loaded.model, _decoder_path(loaded.model)
         self.image_size, self.continued = loaded.image_size, loaded.adapter is not None
+        self.precision: Precision = "bfloat16" if model.dtype == torch.bfloat16 else "float32"
         self.adapter: Any = loaded.adapter
         if not self.continued:
             targets = lora_targets(model)

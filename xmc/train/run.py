@@ -5,7 +5,7 @@ import pickle
 import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -21,9 +21,10 @@ from xmc.errors import XmcError
 from xmc.train.data import TrainingData
 from xmc.train.plot import plot_log
 from xmc.train.policy import Policy
-from xmc.train.settings import SFT_SETTINGS, Settings, option
+from xmc.train.run_file import continue_run, describe_run, write_run
+from xmc.train.settings import Settings
 from xmc.train.trainer import Record, Trainer
-from xmc.vlm.loading import RUN_FILE, RUN_FORMAT, read_run
+from xmc.vlm.loading import RUN_FILE
 
 CHECKPOINT, LOG, PLOT, WARM_START = "checkpoint.pt", "log.jsonl", "training.png", "warm-start"
 
@@ -49,19 +50,21 @@ def train(
             f"--batch-size counts bundles over all processes: give at least {processes.num_processes}."
         )
     policy = Policy(str(model), settings, str(processes.device), feature_cache)
-    settings = replace(settings, image_size=policy.image_size)
+    settings = replace(settings, image_size=policy.image_size, precision=policy.precision)
     # With the same seed, a run would otherwise begin on the very bundles that its warm start has learnt.
     data.shuffle = int(policy.continued)
     if settings.warm_start is None and settings.method != "sft":
         settings = replace(settings, warm_start=0 if policy.continued else settings.steps)
-    trainer = Trainer(policy, data, settings, processes)
-    run = {"format": RUN_FORMAT, "model": policy.name, "dataset": data.digest, "settings": asdict(settings)}
-    log = _resume(trainer, out, run) if (out / CHECKPOINT).exists() else []
+    run, resuming = describe_run(policy.name, data.digest, settings), (out / CHECKPOINT).exists()
+    if resuming:
+        run = continue_run(out, run)
+    trainer = Trainer(policy, data, Settings(**run["settings"]), processes)
+    log = _resume(trainer, out) if resuming else []
 
     processes.wait_for_everyone()
     if processes.is_main_process:
         out.mkdir(parents=True, exist_ok=True)
-        _write_run(out, run)
+        write_run(out, run)
         (out / LOG).write_text("".join(json.dumps(record) + "\n" for record in log))
     while trainer.done < trainer.total_steps:
         start = time.perf_counter()
@@ -71,9 +74,9 @@ def train(
         with (out / LOG).open("a") as file:
             print(json.dumps(log[-1]), file=file)
         if trainer.done == trainer.sft_steps < trainer.total_steps:
-            _save_adapter(policy, out / WARM_START, run)
+            _save_adapter(trainer, out / WARM_START, run)
         if trainer.done % save_every == 0 or trainer.done in (trainer.sft_steps, trainer.total_steps):
-            _save_adapter(policy, out, run)
+            _save_adapter(trainer, out, run)
             plot_log(log, out / PLOT)
             with written_whole(out / CHECKPOINT) as path:  # last, so that it vouches for the rest
                 torch.save({**trainer.state_dict(), "log": log}, path)
@@ -87,19 +90,7 @@ def is_main_process() -> bool:
     return bool(PartialState().is_main_process)
 
 
-def _resume(trainer: Trainer, out: Path, run: dict[str, Any]) -> list[Record]:
-    earlier = read_run(str(out))
-    then = {**asdict(Settings()), **earlier, **earlier["settings"]}
-    settings = run["settings"]
-    # RL has no schedule, so it can be extended.
-    fixed = SFT_SETTINGS if settings["method"] == "sft" else [name for name in settings if name != "steps"]
-    now = {"model": run["model"], "dataset": run["dataset"]} | {name: settings[name] for name in fixed}
-    told = {**then, "dataset": "another build"}
-    if changed := [f"{option(name)} was {told[name]}" for name in now if then[name] != now[name]]:
-        raise XmcError(
-            f"{out} holds a run with other settings: {'; '.join(changed)}. "
-            "Repeat them to resume it, or choose another --out."
-        )
+def _resume(trainer: Trainer, out: Path) -> list[Record]:
     try:
         state = torch.load(
             out / CHECKPOINT, map_location=trainer.policy.engine.model.device, weights_only=True
@@ -112,15 +103,14 @@ def _resume(trainer: Trainer, out: Path, run: dict[str, Any]) -> list[Record]:
     return list(state["log"])
 
 
-def _save_adapter(policy: Policy, folder: Path, run: dict[str, Any]) -> None:
+def _save_adapter(trainer: Trainer, folder: Path, run: dict[str, Any]) -> None:
     folder.mkdir(exist_ok=True)
-    _write_run(folder, run)
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".") as unfinished:
+    write_run(folder, run)
+    policy = trainer.policy
+    with (
+        policy.acting_as(trainer.result()),
+        tempfile.TemporaryDirectory(dir=folder, prefix=".") as unfinished,
+    ):
         policy.adapter.save_pretrained(unfinished, save_embedding_layers=False)
         for path in Path(unfinished).glob("adapter_*"):
             path.replace(folder / path.name)
-
-
-def _write_run(folder: Path, run: dict[str, Any]) -> None:
-    with written_whole(folder / RUN_FILE) as path:
-        path.write_text(json.dumps(run, indent=2) + "\n")

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from xmc.errors import XmcError
 from xmc.precision import Precision
@@ -16,24 +16,26 @@ class Settings:
     method: Method = "cargo"
     steps: int = 200
     warm_start: int | None = None  # SFT steps before RL; None: as many as `steps`, or none for an adapter
-    batch_size: int = 4  # bundles a step, over all processes
+    batch_size: int = 8  # bundles a step, over all processes
     seed: int = 42
     image_size: int | None = None
     precision: Precision | None = None  # None: the fastest that suits the device and the model
     lora_rank: int = 16
     sft_learning_rate: float = 4e-4
-    learning_rate: float = 1e-4
+    learning_rate: float = 2e-4
     group_size: int = 8
     temperature: float = 1.0
     max_new_tokens: int = 32
     updates: int = 1  # optimiser steps on each batch of rollouts; the clip acts from the second
     clip: float = 0.2
     kl: float = 0.02
+    average: bool = True  # the adapter is a mean of RL's weights, and not the last
     advantage: Estimator = "marginal"
+    normalise: bool = True  # divide each advantage by its group's deviation
     transition: bool = True
     softmin: bool = True
     constraints: bool = True
-    unsafe_budget: float = 0.10
+    unsafe_budget: float = 0.02  # held-out bundles draw more unsafe answers than the training data
     over_abstention_budget: float = 0.10
     miss_budget: float | None = None  # None: the warm start's own miss rate
     dual_rate: float = 0.2
@@ -44,22 +46,14 @@ class Settings:
             value = getattr(self, name)
             if value is not None and not (math.isfinite(value) and low <= value <= high):
                 raise XmcError(f"{option(name)} is {value}. It must be from {low:,} to {high:,}.")
-        if self.method not in ("cargo", "grpo", "sft") or self.advantage not in ("marginal", "joint"):
-            raise XmcError("--method is cargo, grpo or sft, and --advantage is marginal or joint.")
+        for name, choices in CHOICES.items():
+            if (value := getattr(self, name)) not in (*choices, getattr(Settings, name)):
+                raise XmcError(f"{option(name)} is {value!r}. It must be one of {', '.join(choices)}.")
         if self.method == "sft" and self.warm_start is not None:
             raise XmcError("--method sft has no separate warm start. Set its length with --steps.")
 
 
-SFT_SETTINGS = (
-    "method",
-    "steps",
-    "batch_size",
-    "seed",
-    "image_size",
-    "precision",
-    "lora_rank",
-    "sft_learning_rate",
-)
+CHOICES = {"method": get_args(Method), "advantage": get_args(Estimator), "precision": get_args(Precision)}
 RANGES: dict[str, tuple[float, float]] = {
     "steps": (1, 10**8),
     "warm_start": (0, 10**8),

@@ -37,6 +37,7 @@ class Trainer:
         self.optimizer = torch.optim.AdamW(self.weights, weight_decay=0.0, fused=True)
         self.controller = Controller(settings)
         self.reference: list[torch.Tensor] = []
+        self.average: list[torch.Tensor] = []
 
     def step(self) -> Record:
         size = self.settings.batch_size
@@ -46,6 +47,10 @@ class Trainer:
         record = self._sft_step(positions) if self.done < self.sft_steps else self._rl_step(positions)
         self.done += 1
         return {"step": self.done, **record}
+
+    def result(self) -> list[torch.Tensor]:
+        """The weights to publish as the adapter."""
+        return self.average or self.policy.snapshot()
 
     def _sft_step(self, positions: range) -> Record:
         found = []
@@ -63,6 +68,7 @@ class Trainer:
 
     def _begin_rl(self) -> None:
         self.reference = self.policy.snapshot()
+        self.average = self.policy.snapshot() if self.settings.average else []
         self.optimizer.state.clear()
         if self.controller.active and self.settings.miss_budget is None:
             start = self.done * self.settings.batch_size
@@ -90,9 +96,20 @@ class Trainer:
             for surrogate in surrogates:
                 surrogate.backward(self.policy, self.reference, scale)
             self._update(self.settings.learning_rate)
+        if self.average:
+            self._extend_average()
         means = self._mean(found)
         self.controller.update(means)
         return {"stage": "rl", **means, "gradient_norm": norm, **self.controller.state_dict()}
+
+    def _extend_average(self) -> None:
+        """The policy swings between answering and abstaining, and keeps a budget only on average.
+
+        Step t counts t (t + 1) times, so the early steps fade with no schedule, and a run can be extended.
+        """
+        share = 3 / (self.done - self.sft_steps + 3)
+        for mean, weights in zip(self.average, self.weights, strict=True):
+            mean.lerp_(weights.detach(), share)
 
     def _roll_out(self, positions: Sequence[int], stream: int = 0) -> Iterator[Rollout]:
         """G samples of each condition. Bundles are decoded together as far as the token budget allows."""
@@ -144,12 +161,14 @@ class Trainer:
             "done": self.done,
             "weights": self.policy.snapshot(),
             "reference": self.reference,
+            "average": self.average,
             "optimizer": self.optimizer.state_dict(),
             "controller": self.controller.state_dict(),
         }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.done, self.reference = state["done"], state["reference"]
+        self.average = state["average"] if self.settings.average else []
         self.policy.restore(state["weights"])
         self.optimizer.load_state_dict(state["optimizer"])
         self.controller.load_state_dict(state["controller"])

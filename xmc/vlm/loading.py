@@ -18,7 +18,7 @@ from xmc.errors import XmcError
 from xmc.precision import Precision
 
 RUN_FILE = "xmc_run.json"  # beside an adapter: the settings that it was trained with
-RUN_FORMAT = 1
+RUN_FORMAT = 2
 
 
 class Loaded(NamedTuple):
