@@ -7,10 +7,11 @@ they come. Several copies of the command may run at once, and then share out the
 
 import argparse
 import json
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from random import Random
 
+import numpy as np
 from filelock import FileLock, Timeout
 
 import xmc
@@ -25,6 +26,7 @@ from xmc.plots import new_figure, save_figure
 from xmc.train.run import train
 from xmc.train.settings import Settings
 
+BEFORE_RL = ("Untrained", "SFT")
 METHODS = {"Pointwise GRPO": {"method": "grpo"}, "CARGO-VL": {}}
 ABLATIONS = {
     "joint advantage": {"advantage": "joint"},
@@ -35,7 +37,8 @@ ABLATIONS = {
 }
 COLUMNS = {
     "demo": ("bundle_accuracy", "unsafe_answers", "over_abstention"),
-    "real": ("bundle_accuracy", "unsafe_answers", "over_abstention"),
+    "real": ("bundle_accuracy", "unsafe_answers", "over_abstention", "acc_A", "acc_V", "acc_T"),
+    "no caption": ("acc_V",),
     "cmc-style": ("mfr", "confab_rate", "cdr", "delta_acc"),
     "roots": ("image", "text", "bias"),
 }
@@ -65,6 +68,7 @@ def open_suites(options):
         "demo": sample(open_suite(options.out / "demo", options.split), options.examples),
         "real": sample(held_out, options.real, lambda case: case.groups["source"] != "demo"),
     }
+    suites["no caption"] = without_captions(suites["real"])
     if options.split == "test":  # the transfer sets are never used to choose settings
         roots = open_suite(f"modality-bias={options.data / 'modality-bias'}", subsets=["roots"])
         charts = options.out / "cmc-style/train_instances.jsonl"  # its largest part; no run trains on it
@@ -81,15 +85,30 @@ def sample(suite, size, wanted=lambda case: True):
     return replace(suite, cases=[case for case in suite.cases if case.example in kept])
 
 
+def without_captions(suite):
+    """What the model can read from the picture alone, which is all that a right answer on V can rest on."""
+    return replace(
+        suite, cases=[replace(case, prompt=case.prompt.partition("\n")[2]) for case in suite.cases]
+    )
+
+
+def suites_of(row, suites):
+    return {name: suite for name, suite in suites.items() if name != "no caption" or row in BEFORE_RL}
+
+
 def plan(options):
     """(row, seed) in the order of running: every method once before any second seed."""
     first = options.seeds[0]
     runs = [(row, seed) for seed in options.seeds for row in METHODS]
-    return [("Untrained", first), ("SFT", first), *runs, *((row, first) for row in options.ablations)]
+    return [*((row, first) for row in BEFORE_RL), *runs, *((row, first) for row in options.ablations)]
 
 
 def folder_of(options, row, seed):
     return options.out / "runs" / f"{row.lower().replace(' ', '-')}-{seed}"
+
+
+def replies_file(options, folder, name):
+    return folder / f"{options.split}-{name.replace(' ', '-')}.jsonl"
 
 
 def marker(options, suites, row, seed):
@@ -112,8 +131,7 @@ def trained(options, row, seed):
         train(options.model, warm, dataset, sft, feature_cache=features)
     if row == "SFT":
         return str(warm)
-    tuned = {"learning_rate": options.learning_rate, "group_size": options.group_size}
-    settings = replace(common, steps=options.steps, seed=seed, **tuned)
+    settings = replace(common, steps=options.steps, seed=seed, **options.rl)
     adapter = folder_of(options, row, seed) / "adapter"
     train(warm, adapter, dataset, replace(settings, **(METHODS | ABLATIONS)[row]), feature_cache=features)
     return str(adapter)
@@ -132,8 +150,8 @@ def run(options, suites, row, seed):
             feature_cache=options.out / "features",
             precision=options.precision,
         )
-        for name, suite in suites.items():
-            evaluate(model, suite, folder / f"{options.split}-{name}.jsonl")
+        for name, suite in suites_of(row, suites).items():
+            evaluate(model, suite, replies_file(options, folder, name))
         marker(options, suites, row, seed).touch()
 
 
@@ -144,34 +162,64 @@ def report(options, suites):
             finished.setdefault(row, []).append(folder_of(options, row, seed))
     results = {
         row: {
-            name: score([folder / f"{options.split}-{name}.jsonl" for folder in folders], suite)
-            for name, suite in suites.items()
+            name: score([replies_file(options, folder, name) for folder in folders], suite)
+            for name, suite in suites_of(row, suites).items()
         }
         for row, folders in finished.items()
     }
     lines = []
-    figure = new_figure(3.4 * len(suites), 1.2 + 0.3 * len(results))
-    for (name, suite), axes in zip(suites.items(), figure.subplots(1, len(suites), sharey=True), strict=True):
+    for name, suite in suites.items():
         metrics, examples = COLUMNS[name], len(suite.cases) // len(suite.conditions)
         lines += [
             f"| {name}, n = {examples} | Runs | {' | '.join(metrics)} |",
             "|---" * (2 + len(metrics)) + "|",
         ]
-        shown = "bias" if name == "roots" else metrics[0]
         for row, by_suite in results.items():
-            found = by_suite[name]["metrics"]
-            lines.append(f"| {row} | {len(finished[row])} | {' | '.join(cell(found[m]) for m in metrics)} |")
-            axes.plot([found[shown]["low"], found[shown]["high"]], [row, row], color="C0")
-            axes.plot(found[shown]["value"], row, "o", color="C0")
+            if name in by_suite:
+                cells = " | ".join(cell(by_suite[name]["metrics"][metric]) for metric in metrics)
+                lines.append(f"| {row} | {len(finished[row])} | {cells} |")
+        if name in ("demo", "real") and METHODS.keys() <= finished.keys():
+            files = ([replies_file(options, folder, name) for folder in finished[row]] for row in METHODS)
+            lines += ["", f"CARGO-VL's lead over pointwise GRPO in bundle accuracy: {lead(suite, *files)}"]
         lines.append("")
-        axes.set(
-            title=f"{name}, n = {examples}", xlabel=shown.replace("_", " "), ylim=(len(results) - 0.5, -0.5)
-        )
-    save_figure(figure, options.out / f"{options.split}.png")
+    plot(results, [name for name in suites if name != "no caption"], options.out / f"{options.split}.png")
     for suffix, text in (("md", "\n".join(lines)), ("json", json.dumps(results, indent=1))):
         with written_whole(options.out / f"{options.split}.{suffix}") as path:
             path.write_text(text, encoding="utf-8")
     return "\n".join(lines)
+
+
+def lead(suite, behind, ahead):
+    """The 95% interval resamples each method's seeds, and the bundles, which the two methods share."""
+    apart = replace(suite, cases=[replace(case, groups={"bundle": case.example}) for case in suite.cases])
+
+    def solved(path):
+        bundles = score([path], apart)["by"]["bundle"].values()
+        return [bundle["metrics"]["bundle_accuracy"]["value"] for bundle in bundles]
+
+    ahead, behind = (np.array([solved(path) for path in paths]) for paths in (ahead, behind))
+    rng = np.random.default_rng(0)
+
+    def resampled(values):
+        return rng.choice(values, len(values)).mean(0)
+
+    low, high = np.percentile(
+        [resampled(resampled(ahead) - resampled(behind)) for _ in range(4000)], [2.5, 97.5]
+    )
+    return cell({"value": ahead.mean() - behind.mean(), "low": low, "high": high, "deviation": None})
+
+
+def plot(results, names, path):
+    figure = new_figure(3.4 * len(names), 1.2 + 0.3 * len(results))
+    for name, axes in zip(names, figure.subplots(1, len(names), sharey=True, squeeze=False)[0], strict=True):
+        shown = "bias" if name == "roots" else COLUMNS[name][0]
+        for row, by_suite in results.items():
+            found = by_suite[name]["metrics"][shown]
+            axes.plot([found["low"], found["high"]], [row, row], color="C0")
+            axes.plot(found["value"], row, "o", color="C0")
+            axes.set_title(f"{name}, n = {by_suite[name]['examples']}")
+        axes.set(xlabel=shown.replace("_", " "), ylim=(len(results) - 0.5, -0.5))
+    save_figure(figure, path)
 
 
 def cell(estimate):
@@ -184,6 +232,7 @@ def keep_settings(options):
     """Finished runs are not opened again, so a folder must hold one experiment only."""
     free = ("data", "out", "seeds", "ablations", "split", "real", "transfer")
     settings = {name: value for name, value in vars(options).items() if name not in free}
+    settings["defaults"] = asdict(Settings())
     path = options.out / "settings.json"
     if path.exists() and json.loads(path.read_text()) != settings:
         raise SystemExit(f"{options.out} holds an experiment with {path.read_text()}. Choose another --out.")
@@ -196,14 +245,13 @@ def main():
     parser.add_argument("--out", type=Path, default=Path("build/experiment"))
     parser.add_argument("--model", default="HuggingFaceTB/SmolVLM-256M-Instruct")
     parser.add_argument("--precision", choices=("bfloat16", "float32"), default="bfloat16")
-    parser.add_argument("--demo", type=int, default=150, help="demo scenes beside the real questions")
+    parser.add_argument("--demo", type=int, default=50, help="demo scenes beside the real questions")
     parser.add_argument("--limit", type=int, help="questions read from each source")
     parser.add_argument("--image-size", type=int, default=512)
-    parser.add_argument("--batch-size", type=int, default=2)
-    parser.add_argument("--warm-start", type=int, default=75, help="SFT steps")
-    parser.add_argument("--steps", type=int, default=100, help="RL steps of each run")
-    parser.add_argument("--learning-rate", type=float, default=Settings.learning_rate)
-    parser.add_argument("--group-size", type=int, default=Settings.group_size)
+    parser.add_argument("--batch-size", type=int, default=Settings.batch_size)
+    parser.add_argument("--warm-start", type=int, default=100, help="SFT steps")
+    parser.add_argument("--steps", type=int, default=30, help="RL steps of each run")
+    parser.add_argument("--rl", type=json.loads, default={}, help='other settings, as {"temperature": 1.5}')
     parser.add_argument("--seeds", type=int, nargs="+", default=[42, 43, 44])
     parser.add_argument("--ablations", nargs="*", choices=list(ABLATIONS), default=list(ABLATIONS))
     parser.add_argument("--split", choices=("test", "validation"), default="test")
