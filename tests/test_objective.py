@@ -86,10 +86,8 @@ def test_normalising_cancels_the_price_when_one_condition_alone_varies(advantage
 
 
 def test_multipliers_follow_the_cost_within_their_limits():
-    controller, path = (
-        Controller(Settings(unsafe_budget=0.1, dual_rate=1, max_multiplier=1, miss_budget=0.5)),
-        [],
-    )
+    controller = Controller(Settings(unsafe_budget=0.1, dual_rate=1, max_multiplier=1, miss_budget=0.5))
+    path = []
     for unsafe in (0.7, 0.7, 0.0, 0.1):
         controller.update({"unsafe": unsafe, "over_abstention": 0.0, "miss": 0.6})
         path.append(controller.multipliers["unsafe"])
