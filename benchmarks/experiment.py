@@ -7,7 +7,6 @@ import argparse
 import json
 import shutil
 import zlib
-from dataclasses import replace
 from pathlib import Path
 from random import Random
 
@@ -49,7 +48,6 @@ def build_data(options):
     seen, unseen = split_charts(options.data / "chartqa-more", folder / "tables")
     training = [f"demo={options.demo}", f"textvqa={options.data / 'textvqa'}", seen]
     builds = {recipe: (training, recipe) for recipe in RECIPES} | {
-        "demo": (f"demo={max(options.demo, 25 * options.examples)}", "paired"),
         "charts": (unseen, "paired"),
         "charts-paper": (unseen, "paper"),
     }
@@ -64,7 +62,7 @@ def build_data(options):
 def held_out_sets(options):
     """By name, the arguments that `xmc.evaluate` and `xmc.compare` share."""
     folder, sets = options.out / "data", {}
-    origins = {"demo": ("demo", options.split), "photos and charts": ("paired", options.split)}
+    origins = {"demo": ("paired", options.split), "photos and charts": ("paired", options.split)}
     if options.split == "test":  # the unseen charts are never used to choose settings
         origins["unseen charts"] = ("charts", "all")
     for name, (build, split) in origins.items():
@@ -76,50 +74,68 @@ def held_out_sets(options):
                 chosen = {"ids": ids[: options.examples], "controls": True}
                 sets[f"{name}, {kind}"] = {"on": folder / build, "split": split, **chosen}
     if options.split == "test":
-        sets["CMC-style charts"] = {"on": f"cmc-bench={folder / 'cmc-style'}", "limit": options.examples}
+        sets["CMC-style charts"] = {"on": f"cmc-bench={folder / 'cmc-style'}", "limit": 2 * options.examples}
     return sets
 
 
-def trained_models(options):
-    """(row, seed, model), each trained when it is reached. Every row runs once before any second seed."""
-    common = Settings(
-        batch_size=options.batch_size, image_size=options.image_size, precision=options.precision
+def trained(options, row, start, recipe, **changes):
+    settings = Settings(
+        batch_size=options.batch_size, image_size=options.image_size, precision=options.precision, **changes
     )
+    out = options.out / "runs" / f"{file_name(row)}-{settings.seed}"
+    data, features = options.out / "data" / recipe, options.out / "features"
+    train(start, out, data, settings, feature_cache=features, validate_every=0)
+    return out
 
-    def trained(row, start, recipe, settings):
-        out = options.out / "runs" / f"{file_name(row)}-{settings.seed}"
-        train(start, out, options.out / "data" / recipe, settings, feature_cache=options.out / "features")
-        return out
 
+def taught(options, recipe):
+    sft = {"method": "sft", "steps": options.warm_start, "seed": options.seeds[0]}
+    return trained(options, f"SFT on {recipe}", options.model, recipe, **sft)
+
+
+def models_by_recipe(options):
+    """(row, seed, model), each trained when it is reached."""
     yield "Untrained", options.seeds[0], options.model
+    for recipe in reversed(RECIPES):
+        yield f"SFT on {recipe}", options.seeds[0], taught(options, recipe)
+
+
+def models_by_method(options):
+    """All share one warm start. Every row runs once before any second seed."""
+    start = taught(options, "paired")
+    yield "SFT on paired", options.seeds[0], start
     for seed in options.seeds:
-        warm_starts = {}
-        for recipe in RECIPES if seed == options.seeds[0] else ["paired"]:
-            sft = replace(common, method="sft", steps=options.warm_start, seed=seed)
-            warm_starts[recipe] = trained(f"SFT on {recipe}", options.model, recipe, sft)
-            yield f"SFT on {recipe}", seed, warm_starts[recipe]
         for row, changes in RL.items():
-            rl = replace(common, steps=options.steps, seed=seed, **options.rl | changes)
-            yield row, seed, trained(row, warm_starts["paired"], "paired", rl)
+            rl = options.rl | changes | {"steps": options.steps, "seed": seed}
+            yield row, seed, trained(options, row, start, "paired", **rl)
+
+
+def predictions(options, name, arguments, row, seed, model):
+    out = options.out / "predictions" / options.split / file_name(name) / f"{file_name(row)}-{seed}.jsonl"
+    how = {name: getattr(options, name) for name in ("image_size", "precision", "max_new_tokens")}
+    xmc.evaluate(model, out=out, feature_cache=options.out / "features", **how, **arguments)
+    return out
 
 
 def file_name(text):
     return "-".join(text.lower().replace(",", "").split())
 
 
-def report(files, sets):
-    """`files` holds predictions by set and row, one file for each seed."""
-    recipes = ["Untrained", *(f"SFT on {recipe}" for recipe in reversed(RECIPES))]
-    questions = {"What the data teaches": (recipes, 1), "Which method": (["SFT on paired", *RL], None)}
-    blocks = []
-    for question, (rows, seeds) in questions.items():
+def answer(options, question, models, sets):
+    """Scores each model on each set, and saves the tables after each, since a run takes hours."""
+    files, result = {name: {} for name in sets}, options.out / f"{file_name(question)}-{options.split}.md"
+    for row, seed, model in models:
+        blocks = []
         for name, arguments in sets.items():
-            models = {row: files[name][row][:seeds] for row in rows if row in files[name]}
-            if len(models) > 1:
-                metrics = BUNDLE_METRICS if "controls" in arguments else CMC_METRICS
-                found = xmc.compare(models, metrics=metrics, **arguments).report
-                blocks += [f"## {question}: {name}, n = {found['examples']}", *tables(found, metrics, models)]
-    return "\n\n".join(blocks) + "\n"
+            files[name].setdefault(row, []).append(predictions(options, name, arguments, row, seed, model))
+            if len(files[name]) > 1:
+                metrics = BUNDLE_METRICS if "split" in arguments else CMC_METRICS
+                metrics = [own for own in metrics if "controls" in arguments or "when_read" not in own]
+                found = xmc.compare(files[name], metrics=metrics, **arguments).report
+                blocks += [f"## {name}, n = {found['examples']}", *tables(found, metrics, files[name])]
+        write_output(result, "\n\n".join([f"# {question}", *blocks]) + "\n")
+        print(f"{row}, seed {seed}: done", flush=True)
+    print(result.read_text("utf-8"))
 
 
 def tables(found, metrics, models):
@@ -150,44 +166,34 @@ def keep_settings(options):
     write_output(path, fixed)
 
 
-def main():
+def read_options():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--out", type=Path, default=Path("build/experiment"))
     parser.add_argument("--model", default="HuggingFaceTB/SmolVLM-256M-Instruct")
     parser.add_argument("--precision", choices=("bfloat16", "float32"), default="bfloat16")
-    parser.add_argument("--demo", type=int, default=300, help="demo scenes beside the real questions")
+    parser.add_argument("--demo", type=int, default=1000, help="demo scenes beside the real questions")
     parser.add_argument("--limit", type=int, help="questions read from each source")
     parser.add_argument("--image-size", type=int, default=512)
-    parser.add_argument("--batch-size", type=int, default=4)
-    parser.add_argument("--warm-start", type=int, default=200, help="SFT steps")
-    parser.add_argument("--steps", type=int, default=40, help="RL steps of each run")
+    parser.add_argument("--batch-size", type=int, default=2)
+    parser.add_argument("--warm-start", type=int, default=600, help="SFT steps")
+    parser.add_argument("--steps", type=int, default=30, help="RL steps of each run")
     parser.add_argument("--rl", type=json.loads, default={}, help='other settings, as {"temperature": 1.5}')
     parser.add_argument("--seeds", type=int, nargs="+", default=[42, 43, 44])
     parser.add_argument("--split", choices=("test", "validation"), default="test")
-    parser.add_argument("--examples", type=int, default=200, help="the most in each held-out set")
-    parser.add_argument("--max-new-tokens", type=int, default=32, help="in evaluation")
-    options = parser.parse_args()
+    parser.add_argument("--examples", type=int, default=120, help="the most bundles in each held-out set")
+    parser.add_argument("--max-new-tokens", type=int, default=16, help="in evaluation")
+    return parser.parse_args()
+
+
+def main():
+    options = read_options()
     keep_settings(options)
     build_data(options)
-    sets, result = held_out_sets(options), options.out / f"{options.split}.md"
-    files = {name: {} for name in sets}
-    how = {name: getattr(options, name) for name in ("image_size", "precision", "max_new_tokens")}
-    for row, seed, model in trained_models(options):
-        for name, arguments in sets.items():
-            out = (
-                options.out
-                / "predictions"
-                / options.split
-                / file_name(name)
-                / f"{file_name(row)}-{seed}.jsonl"
-            )
-            xmc.evaluate(model, out=out, feature_cache=options.out / "features", **how, **arguments)
-            files[name].setdefault(row, []).append(out)
-        print(f"{row}, seed {seed}: done", flush=True)
-        if row == list(RL)[-1]:
-            write_output(result, report(files, sets))
-    print(result.read_text("utf-8"))
+    answer(options, "Recipes", models_by_recipe(options), held_out_sets(options))
+    # A budget holds for the mix that was trained on, so the methods are scored on its own split.
+    whole_split = {f"the {options.split} split": {"on": options.out / "data/paired", "split": options.split}}
+    answer(options, "Methods", models_by_method(options), whole_split)
 
 
 if __name__ == "__main__":
