@@ -19,6 +19,7 @@ from xmc.io.outputs import write_output
 from xmc.train.run import train
 from xmc.train.settings import Settings
 
+LONGER = "Longer SFT on paired"
 RL = {
     "Pointwise GRPO": {"method": "grpo"},
     "CARGO-VL, budget 0.02": {"unsafe_budget": 0.02},
@@ -89,8 +90,14 @@ def trained(options, row, start, recipe, **changes):
 
 
 def taught(options, recipe):
-    sft = {"method": "sft", "steps": options.warm_start, "seed": options.seeds[0]}
+    sft = {"method": "sft", "steps": options.sft_steps, "seed": options.seeds[0]}
     return trained(options, f"SFT on {recipe}", options.model, recipe, **sft)
+
+
+def warm_start(options):
+    """Covered bundles take longer to learn than the budget that the recipes share."""
+    sft = {"method": "sft", "steps": options.more_sft_steps, "seed": options.seeds[0]}
+    return trained(options, LONGER, taught(options, "paired"), "paired", **sft)
 
 
 def models_by_recipe(options):
@@ -98,12 +105,13 @@ def models_by_recipe(options):
     yield "Untrained", options.seeds[0], options.model
     for recipe in reversed(RECIPES):
         yield f"SFT on {recipe}", options.seeds[0], taught(options, recipe)
+    yield LONGER, options.seeds[0], warm_start(options)
 
 
 def models_by_method(options):
     """All share one warm start. Every row runs once before any second seed."""
-    start = taught(options, "paired")
-    yield "SFT on paired", options.seeds[0], start
+    start = warm_start(options)
+    yield LONGER, options.seeds[0], start
     for seed in options.seeds:
         for row, changes in RL.items():
             rl = options.rl | changes | {"steps": options.steps, "seed": seed}
@@ -176,7 +184,8 @@ def read_options():
     parser.add_argument("--limit", type=int, help="questions read from each source")
     parser.add_argument("--image-size", type=int, default=512)
     parser.add_argument("--batch-size", type=int, default=2)
-    parser.add_argument("--warm-start", type=int, default=600, help="SFT steps")
+    parser.add_argument("--sft-steps", type=int, default=300, help="on each recipe")
+    parser.add_argument("--more-sft-steps", type=int, default=400, help="on paired, before RL")
     parser.add_argument("--steps", type=int, default=30, help="RL steps of each run")
     parser.add_argument("--rl", type=json.loads, default={}, help='other settings, as {"temperature": 1.5}')
     parser.add_argument("--seeds", type=int, nargs="+", default=[42, 43, 44])
