@@ -87,7 +87,7 @@ def build(
     target = data_folder(out)
     try:
         with open_workspace(target) as work, open_executor(workers, scheduler) as executor:
-            opened = open_sources(sources, limit=limit, columns=columns)
+            opened = open_sources(sources, limit=limit, columns=columns, run=executor.map)
             needs_check = against or any(source.name != "demo" for source in opened)
             references = (
                 _load_references(against, columns, executor) if leakage_check and needs_check else None
@@ -164,7 +164,7 @@ def _admit(
     items = [item for source in sources for item in source.items]
     scans = scan_images((item.image for item in items if item.image is not None), work.scans, executor)
     drops: list[Drop] = []
-    items, split_of_image = with_images(items, scans, drops)
+    items, split_of_image = with_images(items, scans, drops, executor.map)
     report = None
     if references is not None:
         from xmc.leakage.check import check_items

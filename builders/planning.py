@@ -10,13 +10,13 @@ from xmc.builders.captions.claims import Claim, Writer
 from xmc.builders.evidence.any_language import find_donors_in_any_language
 from xmc.builders.evidence.distractors import Distractors, check_distractors, choose_distractors
 from xmc.builders.evidence.lending import with_own_evidence
-from xmc.builders.foils.donor_groups import Donors, MapFunction, find_donors
+from xmc.builders.foils.donor_groups import Donors, find_donors
 from xmc.builders.understanding import grouped, understand
 from xmc.bundle import CONFLICT_TYPES, RECIPES, Bundle
 from xmc.errors import XmcError
 from xmc.io.records import without_cycle_collection
 from xmc.item import Drop, Item
-from xmc.parallel import Executor
+from xmc.parallel import Executor, MapFunction
 
 if TYPE_CHECKING:
     from xmc.builders.covering.run import Covered, Coverer

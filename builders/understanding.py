@@ -6,11 +6,11 @@ from functools import partial
 
 from xmc.builders.captions.claims import Claim, read_claims
 from xmc.builders.captions.frames import CaptionFrame, with_opening
-from xmc.builders.foils.donor_groups import MapFunction
 from xmc.builders.foils.rewording import reworded
 from xmc.builders.stratify import assign_types
 from xmc.io.records import without_cycle_collection
 from xmc.item import Drop, Item
+from xmc.parallel import MapFunction
 
 _BATCH = 500  # images
 
@@ -26,7 +26,11 @@ def understand(
     light = [item.with_image(at) for at, item in enumerate(items)]
     images = list(grouped(light, lambda item: item.picture or item.id).values())
     batches = [images[start : start + _BATCH] for start in range(0, len(images), _BATCH)]
-    verdicts = [verdict for batch in run(partial(_read, seed), batches) for verdict in batch]
+    verdicts = [
+        (_without_copy(verdict, light), class_frame)
+        for batch in run(partial(_read, seed), batches)
+        for verdict, class_frame in batch
+    ]
     claims, drops, excluded = _sift((verdict for verdict, _ in verdicts), exclude)
     claims.sort(key=lambda claim: claim.draw(seed, "order"))
     splits = grouped(claims, lambda claim: claim.item.split or "")
@@ -53,6 +57,16 @@ def _read(seed: int, images: Sequence[Sequence[Item]]) -> list[tuple[Claim | Dro
     return [
         (one, frame(one, one.rules) if isinstance(one, Claim) and one.rules else None) for one in verdicts
     ]
+
+
+def _without_copy(verdict: Claim | Drop, items: Sequence[Item]) -> Claim | Drop:
+    """What comes from a worker brings its own copy of the item, which would double their memory."""
+    if (item := items[verdict.item.image]) != verdict.item:
+        return verdict
+    if isinstance(verdict, Drop):
+        return verdict._replace(item=item)
+    verdict.item = item
+    return verdict
 
 
 def _sift(

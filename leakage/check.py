@@ -44,8 +44,8 @@ def _findings(ours: Sequence[Entry], reference: Reference, executor: Executor | 
     shown_by = {
         one.digest: (row, one) for row in reversed(range(len(theirs))) for one in theirs[row].images if one
     }
-    index = ImageIndex(one for _, one in shown_by.values())
-    matches = index.find_matches((one for entry in ours for one in entry.images if one), executor)
+    index = ImageIndex((one for _, one in shown_by.values()), executor)
+    matches = index.find_matches(one for entry in ours for one in entry.images if one)
     texts = TextMatches(ours, theirs)
     for position, entry in enumerate(ours):
         asked = texts.shared_with(entry)

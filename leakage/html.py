@@ -58,7 +58,7 @@ def _side(name: str, entry: Entry, image: Fingerprint | None, matched: str, othe
     return {
         "name": name,
         "entry": entry,
-        "image": thumbnail_uri(image.thumbnail) if image else None,
+        "image": thumbnail_uri(bytes(image.thumbnail)) if image else None,
         "question": mark(entry.question, other if in_question else ""),
         "passage": [] if in_question else mark(matched, other),
     }

@@ -9,6 +9,8 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import closing, contextmanager
+from functools import partial
+from itertools import batched, chain
 from typing import Any, Protocol
 
 from xmc.errors import XmcError
@@ -22,6 +24,9 @@ _WORKER_ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "LOKY_MAX_MEMORY_LEAK_SIZE": "2e9",  # else a worker that loads the OCR models is restarted as leaking
 }
+
+
+MapFunction = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]  # `map`, or an executor's
 
 
 class Executor(Protocol):
@@ -46,6 +51,17 @@ def open_executor(workers: int | None = None, scheduler: str | None = None) -> I
             yield executor
     finally:
         gc.set_threshold(*usual)
+
+
+def map_in_batches[Task, Result](
+    run: MapFunction, function: Callable[[Task], Result], tasks: Iterable[Task], size: int
+) -> Iterator[Result]:
+    """For tasks that are too short to travel one by one."""
+    return chain.from_iterable(run(partial(_each, function), batched(tasks, size, strict=False)))
+
+
+def _each[Task, Result](function: Callable[[Task], Result], tasks: Iterable[Task]) -> list[Result]:
+    return list(map(function, tasks))
 
 
 class _Processes:

@@ -19,7 +19,7 @@ from xmc.builders.questions.context import without_image_descriptions
 from xmc.builders.questions.faults import fault_of
 from xmc.builders.questions.screening import ScreenedItem, screen
 from xmc.builders.questions.subjects import Scene, Subject, describe, subject_of
-from xmc.io.records import pickle_by_fields
+from xmc.io.records import pickle_by_fields, shared
 from xmc.item import Drop, Item
 
 # Who wrote a claim's captions, as the build's summary counts them.
@@ -156,7 +156,7 @@ def _key(item: Item) -> str:
 
 
 def _needs(subject: Subject, kind: answer_kinds.Kind) -> frozenset[str]:
-    named = subject.domains | vocabulary.IMPLIED_DOMAINS.get(kind.attribute, frozenset())
+    named = shared(subject.domains | vocabulary.IMPLIED_DOMAINS.get(kind.attribute, frozenset()))
     return named if named or subject.nouns else vocabulary.IMPLIED_WHEN_UNNAMED.get(kind.attribute, named)
 
 

@@ -89,8 +89,7 @@ def _cover_batch(folder: Path, tasks: list[_Task]) -> list[Covered | str]:
             return PackedImage(str(pack), file.tell(), file.write(data), file_digest(data))
 
         for image, requests in tasks:
-            image.read_into(memoryview(data := bytearray(image.size)))
-            for found in cover(bytes(data), requests):
+            for found in cover(bytes(image), requests):
                 verdicts.append(
                     found
                     if isinstance(found, str)

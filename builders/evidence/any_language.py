@@ -11,9 +11,10 @@ from xmc.builders.evidence.answering import shared_wording, shares_answers
 from xmc.builders.evidence.lending import borrow_captions
 from xmc.builders.foils import numbers
 from xmc.builders.foils.assignment import Costs, equal, exchange, flags, overlap
-from xmc.builders.foils.donor_groups import GROUP_SIZE, Donors, MapFunction, Statement
+from xmc.builders.foils.donor_groups import GROUP_SIZE, Donors, Statement
 from xmc.builders.foils.values import is_wrong
 from xmc.item import Drop
+from xmc.parallel import MapFunction
 from xmc.text.matching import mentions, normalize
 from xmc.text.words import scripts_of, split_pieces
 

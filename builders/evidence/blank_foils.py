@@ -31,8 +31,7 @@ def _draw_batch(folder: Path, originals: list[PackedImage]) -> list[PackedImage]
     foils = []
     with written_whole(pack) as unfinished, unfinished.open("wb") as file:
         for original in originals:
-            original.read_into(memoryview(stored := bytearray(original.size)))
-            data = _draw(Image.open(io.BytesIO(stored)).size, original.digest)
+            data = _draw(Image.open(io.BytesIO(bytes(original))).size, original.digest)
             foils.append(PackedImage(str(pack), file.tell(), file.write(data), file_digest(data)))
     return foils
 

@@ -10,9 +10,10 @@ import numpy as np
 from xmc.builders.captions.claims import Claim
 from xmc.builders.evidence.answering import could_answer, is_silent
 from xmc.builders.foils.assignment import equal
-from xmc.builders.foils.donor_groups import GROUP_SIZE, Donors, MapFunction
+from xmc.builders.foils.donor_groups import GROUP_SIZE, Donors
 from xmc.bundle import join_passages
 from xmc.errors import XmcError
+from xmc.parallel import MapFunction
 
 MOST_DISTRACTORS = 50
 

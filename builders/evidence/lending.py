@@ -9,8 +9,9 @@ import numpy as np
 from xmc.builders.captions.claims import Claim
 from xmc.builders.evidence.answering import could_answer, is_silent
 from xmc.builders.foils.assignment import equal, exchange, overlap
-from xmc.builders.foils.donor_groups import Donors, MapFunction, Statement
+from xmc.builders.foils.donor_groups import Donors, Statement
 from xmc.item import Drop
+from xmc.parallel import MapFunction
 
 _FEW_PASSAGES = 20  # in a donor group; so few may keep the rules' near misses without making a pattern
 

@@ -4,9 +4,9 @@ Groups of bounded size keep the work linear, and give the audit folds that share
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,13 +19,11 @@ from xmc.builders.foils.near_misses import Statement as Statement
 from xmc.builders.foils.plausibility import pool_of
 from xmc.builders.foils.values import WrongValues
 from xmc.item import Drop
+from xmc.parallel import MapFunction
 
 GROUP_SIZE = 400
 _RUN = 7  # claims of one pool that stay together, so that rare kinds of value still meet
 _ROUNDS = 3
-
-
-MapFunction = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]  # `map`, or an executor's
 
 
 class Donors(NamedTuple):

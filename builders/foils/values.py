@@ -67,7 +67,7 @@ def is_wrong(claim: Claim, value: str) -> bool:
     squeezed, right = plain.replace(" ", ""), normalize(claim.value).replace(" ", "")
     if min(len(squeezed), len(right)) > 2 and (squeezed in right or right in squeezed):
         return False
-    return not own_words <= known
+    return not own_words.issubset(known)
 
 
 def _serves(claim: Claim, value: str) -> bool:

@@ -11,16 +11,20 @@ from xmc.builders.ingest.splits import assign_images
 from xmc.io.image_refs import ImageRef, Unavailable
 from xmc.item import MAX_TEXT_CHARACTERS, Drop, Item
 from xmc.leakage.images.duplicates import identify_images
+from xmc.parallel import MapFunction
 
 
 def with_images(
-    items: Sequence[Item], scans: Mapping[ImageRef, ScannedImage | Unavailable], drops: list[Drop]
+    items: Sequence[Item],
+    scans: Mapping[ImageRef, ScannedImage | Unavailable],
+    drops: list[Drop],
+    run: MapFunction,
 ) -> tuple[list[Item], dict[str, str]]:
     """The items that have an image and usable text, and the split that keeps each image."""
     fingerprints = {
         scan.fingerprint.digest: scan.fingerprint for scan in scans.values() if isinstance(scan, ScannedImage)
     }
-    identity = dict(zip(fingerprints, identify_images(list(fingerprints.values())), strict=True))
+    identity = dict(zip(fingerprints, identify_images(list(fingerprints.values()), run), strict=True))
     with_image = []
     for item in items:
         scan = scans.get(item.image) or Unavailable("no_image", "")

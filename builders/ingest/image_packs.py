@@ -7,6 +7,7 @@ bytes go into pack files, from which the shard writers take them at random.
 import os
 import pickle
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,6 +18,7 @@ from xmc.errors import XmcError
 from xmc.io.files import file_digest, written_whole
 from xmc.io.image_refs import FileImage, ImageRef, ParquetImage, Unavailable, batch_refs, read_images
 from xmc.io.images import fault_reason, read_header, stored_image
+from xmc.io.records import pickle_by_fields
 from xmc.leakage.images.batch import each_once
 from xmc.leakage.images.fingerprints import Fingerprint, fingerprint
 from xmc.leakage.images.store import load_fingerprints, save_fingerprints
@@ -26,11 +28,18 @@ from xmc.parallel import Executor
 MAX_ASPECT_RATIO = 100
 
 
-class PackedImage(NamedTuple):
-    pack: str
-    offset: int
+@dataclass(frozen=True, slots=True)
+class PackedImage:
+    """Equal bytes are equal, wherever they lie."""
+
+    pack: str = field(compare=False)
+    offset: int = field(compare=False)
     size: int
     digest: str
+
+    def __bytes__(self) -> bytes:
+        self.read_into(buffer := memoryview(bytearray(self.size)))
+        return buffer.tobytes()
 
     def read_into(self, buffer: memoryview) -> None:
         with open(self.pack, "rb", buffering=0) as pack:
@@ -39,6 +48,9 @@ class PackedImage(NamedTuple):
         if file_digest(buffer) != self.digest:  # type: ignore[arg-type]
             Path(self.pack).with_suffix(".prints").unlink(missing_ok=True)
             raise XmcError(f"{self.pack}, kept from an interrupted build, is damaged. Run the build again.")
+
+
+pickle_by_fields(PackedImage)
 
 
 class ScannedImage(NamedTuple):
@@ -75,8 +87,8 @@ def _scan_batch(folder: Path, refs: list[ImageRef]) -> list[ScannedImage | Unava
     fingerprints, notes = finished
     name = str(pack)
     scanned = [
-        ScannedImage(PackedImage(name, offset, size, one.digest), one)
-        for one, (offset, size) in zip(fingerprints, notes["spans"], strict=True)
+        ScannedImage(PackedImage(name, *image), one._replace(thumbnail=PackedImage(name, *small)))
+        for one, (image, small) in zip(fingerprints, notes["spans"], strict=True)
     ]
     return [scanned[note] if isinstance(note, int) else Unavailable(*note) for note in notes["outcomes"]]
 
@@ -89,17 +101,21 @@ def _batch_key(refs: list[ImageRef]) -> str:
 
 
 def _pack_images(refs: list[ImageRef], pack: Path) -> tuple[list[Fingerprint], dict[str, Any]]:
-    """The distinct fingerprints, the span of each in the pack, and for each ref its index or its fault."""
+    """The distinct fingerprints, the spans of each in the pack, and for each ref its index or its fault.
+
+    Thumbnails go into the pack too, since those of a large build would fill the memory.
+    """
     fingerprints: list[Fingerprint] = []
-    spans: list[tuple[int, int]] = []
+    spans: list[list[tuple[int, int, str]]] = []
 
     def pack_one(data: bytes) -> int | Unavailable:
         prepared = _prepare(data)
         if isinstance(prepared, Unavailable):
             return prepared
         stored, one = prepared
-        fingerprints.append(one)
-        spans.append((file.tell(), file.write(stored)))
+        fingerprints.append(one._replace(thumbnail=b""))
+        parts = (stored, one.digest), (small := bytes(one.thumbnail), file_digest(small))
+        spans.append([(file.tell(), file.write(part), digest) for part, digest in parts])
         return len(fingerprints) - 1
 
     with written_whole(pack) as unfinished, unfinished.open("wb") as file:

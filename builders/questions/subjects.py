@@ -7,6 +7,7 @@ from functools import cache
 
 from xmc.builders.language import vocabulary, words
 from xmc.builders.questions import scienceqa_skills
+from xmc.io.records import shared
 from xmc.item import Item
 from xmc.text.matching import normalize
 
@@ -51,9 +52,9 @@ def subject_of(text: str) -> Subject:
     nouns = [noun for word in _WORD.findall(text) if (noun := _noun(word))]
     things = [noun for noun in nouns if noun in vocabulary.DOMAINS]
     return Subject(
-        frozenset(nouns),
-        frozenset().union(*(vocabulary.DOMAINS[thing] for thing in things)),
-        min((vocabulary.GROUPS[thing] for thing in things), key=_vagueness, default=frozenset()),
+        shared(frozenset(nouns)),
+        shared(frozenset().union(*(vocabulary.DOMAINS[thing] for thing in things))),
+        min((vocabulary.GROUPS[thing] for thing in things), key=_vagueness, default=shared(frozenset())),
         next(
             (
                 domain
@@ -76,7 +77,7 @@ class Scene:
 
     nouns: frozenset[str]
     domains: frozenset[str]  # those seen, those that come with them, and common ones that nothing rules out
-    texts: frozenset[str]  # normalised OCR tokens, and every answer given about it
+    texts: tuple[str, ...]  # normalised OCR tokens, and every answer about it; a set is five times the size
     figures: str  # those texts that hold digits, addresses or credits, as printed, one a line
     has_classes: bool
     has_ocr: bool
@@ -108,9 +109,9 @@ def describe(items: Sequence[Item]) -> Scene:
         domains.add("chart")  # a chart's questions name its topic, not the chart
     texts = {text for item in items for text in (*item.ocr_tokens, *item.answers)}
     return Scene(
-        frozenset().union(*(subject.nouns for subject in named)),
-        frozenset(domains),
-        frozenset(map(normalize, texts)),
+        shared(frozenset().union(*(subject.nouns for subject in named))),
+        shared(frozenset(domains)),
+        tuple(sorted(set(map(normalize, texts)))),
         "\n".join(sorted(filter(_FIGURE.search, texts))),
         has_classes,
         any(item.ocr_tokens for item in items),

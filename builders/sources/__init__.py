@@ -17,6 +17,7 @@ from xmc.io.question_table import digest_of_files
 from xmc.io.spec import parse_spec
 from xmc.io.tables import TableLocation
 from xmc.item import Item
+from xmc.parallel import MapFunction
 
 NAMES = ("textvqa", "scienceqa", "demo", "table")
 DEFAULT_SOURCES = ("textvqa", "scienceqa")
@@ -31,6 +32,7 @@ def open_sources(
     limit: int | None = None,
     columns: Mapping[str, str] | None = None,
     images: bool = True,
+    run: MapFunction = map,
 ) -> list[Source]:
     if limit is not None and limit < 1:
         raise XmcError(f"--limit must be at least 1, not {limit}.")
@@ -38,7 +40,7 @@ def open_sources(
     parsed = _parse(specs)
     tables = iter(table.read_together([location for name, location in parsed if name == "table"], request))
     return [
-        next(tables) if name == "table" else _open(name, replace(request, location=location))
+        next(tables) if name == "table" else _open(name, replace(request, location=location), run)
         for name, location in parsed
     ]
 
@@ -71,10 +73,10 @@ def _parse(specs: Sources) -> list[tuple[str, Any]]:
     return list(parsed.values())
 
 
-def _open(name: str, request: Request) -> Source:
+def _open(name: str, request: Request, run: MapFunction) -> Source:
     source: Source = import_module(f"{__name__}.{name}").read(request)
     path = Path(request.location or "").expanduser()
     if name == "demo" or source.hub_id or not (request.location and request.images and path.exists()):
         return source
     files = sorted([*path.glob("*.json"), *path.rglob("*.parquet")]) if path.is_dir() else [path]
-    return source._replace(digest=digest_of_files(files), local_name=path.absolute().name)
+    return source._replace(digest=digest_of_files(files, run), local_name=path.absolute().name)

@@ -1,28 +1,31 @@
 """Which files show the same image, so that none is in two splits or serves as its own foil."""
 
 from collections.abc import Iterator, Sequence
+from itertools import batched, compress
 
 import numpy as np
 from numpy.typing import NDArray
 
 from xmc.leakage.images.alignment import Floats
-from xmc.leakage.images.fingerprints import Fingerprint
-from xmc.leakage.images.verify import Frame, align, frames_of, same_pixels
+from xmc.leakage.images.fingerprints import Fingerprint, Thumbnail
+from xmc.leakage.images.verify import Frame, align, frames_of, grids_of, same_pixels
 from xmc.leakage.images.views import descriptors, spectra
+from xmc.parallel import MapFunction, map_in_batches
 
 _TREES = 5
 _LEAF = 200
 _NEAREST = 2
+_PAIRS_IN_A_TASK = 200
 _MIN_LIKENESS = 0.95  # the cosine of two descriptors
 _GRID_LIMIT = 16  # grey levels; copies that lie on each other differ by far less
 
 
-def identify_images(fingerprints: Sequence[Fingerprint]) -> list[str]:
+def identify_images(fingerprints: Sequence[Fingerprint], run: MapFunction = map) -> list[str]:
     """A name for each fingerprint, shared by re-encoded, resized and padded copies. Order plays no part.
 
     A mirrored or cropped image keeps its own name: in a diagram, either can change the answer.
     """
-    by_thumbnail: dict[bytes, Fingerprint] = {}
+    by_thumbnail: dict[Thumbnail, Fingerprint] = {}
     for one in sorted(fingerprints):
         by_thumbnail.setdefault(one.thumbnail, one)
     parents = {one.digest: one.digest for one in by_thumbnail.values()}
@@ -33,38 +36,36 @@ def identify_images(fingerprints: Sequence[Fingerprint]) -> list[str]:
             digest = parents[digest]
         return digest
 
-    different = set()
-    for ours, theirs in _close_pairs(frames_of(by_thumbnail.values())):
-        first, second = sorted((name(ours.image.digest), name(theirs.image.digest)))
-        attempt = (first, second, ours.number, theirs.number)
-        if first == second or attempt in different:
-            continue
-        rough = align(ours, theirs, np.eye(3))
-        if rough and rough.error <= _GRID_LIMIT and same_pixels(ours, theirs, rough):
-            parents[second] = first
-        else:
-            different.add(attempt)
+    pairs = _close_pairs(frames_of(by_thumbnail.values()))
+    for pair in compress(pairs, map_in_batches(run, _are_copies, pairs, _PAIRS_IN_A_TASK)):
+        first, second = sorted(name(frame.image.digest) for frame in pair)
+        parents[second] = first
     return [name(by_thumbnail[one.thumbnail].digest) for one in fingerprints]
 
 
+def _are_copies(pair: tuple[Frame, Frame]) -> bool:
+    rough = align(*pair, np.eye(3))
+    return bool(rough and rough.error <= _GRID_LIMIT and same_pixels(*pair, rough))
+
+
 def _close_pairs(frames: list[Frame]) -> list[tuple[Frame, Frame]]:
-    """Each frame with its nearest neighbours in a forest of random splits, the closest pairs first."""
+    """Each frame with its nearest neighbours in a forest of random splits."""
     if not frames:
         return []
-    points = descriptors(spectra(frames))
+    parts = batched(frames, 4096, strict=False)  # spectra are the largest of the three
+    points = np.concatenate([descriptors(spectra(grids_of(part))) for part in parts])
     random = np.random.RandomState(0)
-    pairs: dict[tuple[int, int], float] = {}
+    pairs: set[tuple[int, int]] = set()
     for _ in range(_TREES if len(frames) > _LEAF else 1):
         for leaf in _leaves(points, np.arange(len(frames)), random):
             likeness = points[leaf] @ points[leaf].T
             np.fill_diagonal(likeness, 0)
             for row in np.flatnonzero(likeness.max(axis=1) >= _MIN_LIKENESS):
-                for column in np.argsort(-likeness[row], kind="stable")[:_NEAREST]:
-                    if likeness[row, column] >= _MIN_LIKENESS:
-                        pairs[min(leaf[row], leaf[column]), max(leaf[row], leaf[column])] = likeness[
-                            row, column
-                        ]
-    return [(frames[ours], frames[theirs]) for ours, theirs in sorted(pairs, key=lambda pair: -pairs[pair])]
+                nearest = np.argsort(-likeness[row], kind="stable")[:_NEAREST]
+                close = leaf[nearest[likeness[row, nearest] >= _MIN_LIKENESS]]
+                pairs.update((min(leaf[row], other), max(leaf[row], other)) for other in close)
+    both = ((frames[ours], frames[theirs]) for ours, theirs in sorted(pairs))
+    return [(ours, theirs) for ours, theirs in both if ours.image is not theirs.image]
 
 
 def _leaves(

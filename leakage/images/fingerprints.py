@@ -1,6 +1,6 @@
 """What is kept of an image once it is decoded: enough to find its copies and to check them on pixels."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,12 +22,19 @@ _BLANK_RANGE = 6
 Box = tuple[float, float, float, float]
 
 
+class Thumbnail(Protocol):
+    """A JPEG's bytes, or the place on disk where a build keeps them."""
+
+    def __bytes__(self) -> bytes: ...
+    def __hash__(self) -> int: ...
+
+
 class Fingerprint(NamedTuple):
     digest: str  # of the file's bytes
     # Boxes in the thumbnail: the whole image, then its content if margins surround it. None if it is blank.
     frames: tuple[Box, ...]
     grids: bytes  # each frame in grey, GRID by GRID
-    thumbnail: bytes  # a JPEG
+    thumbnail: Thumbnail
 
 
 def fingerprint(data: bytes) -> Fingerprint:

@@ -36,7 +36,8 @@ def save_fingerprints(path: Path, fingerprints: Iterable[Fingerprint], notes: An
         pyarrow.ipc.new_stream(file, schema) as writer,
     ):
         while batch := list(islice(remaining, 1000)):
-            writer.write_batch(pa.record_batch(list(zip(*batch, strict=True)), schema=schema))
+            *columns, thumbnails = zip(*batch, strict=True)
+            writer.write_batch(pa.record_batch([*columns, list(map(bytes, thumbnails))], schema=schema))
 
 
 def load_fingerprints(path: Path) -> tuple[list[Fingerprint], Any] | None:

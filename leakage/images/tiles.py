@@ -3,7 +3,7 @@
 An overlay can change a whole image's hash beyond recognition, but it leaves most tiles as they were.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 
 from xmc.leakage.images.fingerprints import GRID
 from xmc.leakage.images.hash_index import near_hashes
-from xmc.leakage.images.verify import Frame
+from xmc.leakage.images.verify import Grids
 from xmc.leakage.images.views import TURNS
-
-Grids = NDArray[np.uint8]
+from xmc.parallel import MapFunction
 
 _SIDE = 8  # of a tile, in cells
 _TILES = (GRID // _SIDE) ** 2
@@ -23,12 +22,6 @@ _MAX_DISTANCE = 9  # bits of 64
 _AT_A_TIME = 2048
 _SAME_CELL = 8  # grey levels
 _MIN_SAME_CELLS, _MIN_SAME_EDGES = 0.6, 0.45
-
-
-def grids_of(frames: Sequence[Frame]) -> Grids:
-    cells = GRID * GRID
-    joined = b"".join(image.grids[number * cells : (number + 1) * cells] for image, number in frames)
-    return np.frombuffer(joined, np.uint8).reshape(-1, GRID, GRID)
 
 
 def turned_grids(grids: Grids, turn: int) -> Grids:
@@ -42,22 +35,25 @@ def unturned_grids(grids: Grids, turn: int) -> Grids:
     return turned_grids(grids, [np.array_equal(one.T, TURNS[turn]) for one in TURNS].index(True))
 
 
-def mostly_alike(ours: Grids, theirs: Grids) -> Iterator[tuple[int, int, int]]:
-    """For each of our grids that mostly agrees with some of theirs: its position, theirs, and their turn."""
-    queries, askers = _tile_hashes(ours)
-    hashed = [_tile_hashes(turned_grids(theirs, turn)) for turn in range(len(TURNS))]
-    indexed = np.concatenate([hashes for hashes, _ in hashed])
-    if not (len(queries) and len(indexed)):
-        return
-    owners = np.concatenate([owners + turn * len(theirs) for turn, (_, owners) in enumerate(hashed)])
-    query, entry = near_hashes(queries, indexed, _MAX_DISTANCE)
-    pairs = np.unique(owners[entry] * len(ours) + askers[query])
-    turns, their_places, our_places = np.unravel_index(pairs, (len(TURNS), len(theirs), len(ours)))
-    for turn in range(len(TURNS)):
-        hits = np.flatnonzero(turns == turn)
-        for some in np.array_split(hits, 1 + len(hits) // _AT_A_TIME):
-            for at in some[agree(ours[our_places[some]], turned_grids(theirs[their_places[some]], turn))]:
-                yield int(our_places[at]), int(their_places[at]), turn
+class TileIndex:
+    def __init__(self, grids: Grids) -> None:
+        hashed = [_tile_hashes(turned_grids(grids, turn)) for turn in range(len(TURNS))]
+        self._grids, self._hashes = grids, np.concatenate([hashes for hashes, _ in hashed])
+        self._owners = np.concatenate([owners + turn * len(grids) for turn, (_, owners) in enumerate(hashed)])
+
+    def mostly_alike(self, ours: Grids, run: MapFunction) -> Iterator[tuple[int, int]]:
+        """For each of our grids that mostly agrees with an indexed one: its position, and that one's turn."""
+        (queries, askers), theirs = _tile_hashes(ours), self._grids
+        if not (len(queries) and len(self._hashes)):
+            return
+        query, entry = near_hashes(queries, self._hashes, _MAX_DISTANCE, run)
+        pairs = np.unique(self._owners[entry] * len(ours) + askers[query])
+        turns, their_places, our_places = np.unravel_index(pairs, (len(TURNS), len(theirs), len(ours)))
+        for turn in range(len(TURNS)):
+            hits = np.flatnonzero(turns == turn)
+            for some in np.array_split(hits, 1 + len(hits) // _AT_A_TIME):
+                for at in some[agree(ours[our_places[some]], turned_grids(theirs[their_places[some]], turn))]:
+                    yield int(our_places[at]), turn
 
 
 def agree(ours: Grids, theirs: Grids) -> NDArray[np.bool_]:
@@ -93,9 +89,11 @@ def _tile_hashes(grids: Grids) -> tuple[NDArray[np.uint64], NDArray[np.intp]]:
     for start in range(0, len(grids), _AT_A_TIME):
         some = np.s_[start : start + _AT_A_TIME]
         split = grids[some].reshape(-1, GRID // _SIDE, _SIDE, GRID // _SIDE, _SIDE)
-        tiles = split.transpose(1, 3, 0, 2, 4).reshape(_TILES, -1, _SIDE**2).astype(np.float32)
-        hashes[some] = np.packbits(tiles @ _mixtures() > 0, axis=-1).view(np.uint64)[..., 0].T
-        detailed[some] = (np.ptp(tiles, axis=-1) > _FLAT).T
+        tiles = split.transpose(1, 3, 0, 2, 4).reshape(_TILES, -1, _SIDE**2)
+        signs = tiles.astype(np.float32) @ _mixtures() > 0
+        hashes[some] = np.packbits(signs).view(np.uint64).reshape(_TILES, -1).T
+        # Reducing along the first axis is several times as fast as along a short last one.
+        detailed[some] = (np.ptp(tiles.transpose(2, 0, 1).copy(), axis=0) > _FLAT).T
     return hashes[detailed], np.nonzero(detailed)[0]
 
 

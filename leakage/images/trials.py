@@ -1,22 +1,31 @@
 """Comparing an image on pixels with the few references that the search put forward."""
 
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from xmc.leakage.images.alignment import Fit, Warp
+from xmc.leakage.images.fingerprints import Fingerprint
 from xmc.leakage.images.verify import Frame, same_pixels
-from xmc.parallel import Executor
 
 Placed = tuple[Frame, Frame, Warp]  # ours, theirs, and roughly how one lies on the other
-_TRIALS_IN_A_TASK = 50
 
 
 class Trial(NamedTuple):
     aligned: list[tuple[Frame, Frame, Fit]]  # may be the same in every detail
     rough: list[Placed]  # may be the same but for an overlay
+
+    def with_images(self, ours: Fingerprint, theirs: Mapping[str, Fingerprint]) -> Trial:
+        """The same trial, of these fingerprints. `theirs` is by digest."""
+
+        def restored[Place](pairs: list[tuple[Frame, Frame, Place]]) -> list[tuple[Frame, Frame, Place]]:
+            return [
+                (Frame(ours, one.number), Frame(theirs[other.image.digest], other.number), place)
+                for one, other, place in pairs
+            ]
+
+        return Trial(restored(self.aligned), restored(self.rough))
 
 
 class Match(NamedTuple):
@@ -42,15 +51,6 @@ def judge(trial: Trial) -> Match:
                 return Match(theirs.image.digest)
             nearly += [theirs.image.digest] * (found == Likeness.NEARLY_SAME)
     return Match(None, tuple(dict.fromkeys(nearly)))
-
-
-def judge_all(trials: list[Trial], executor: Executor | None) -> Iterator[Match]:
-    tasks = [trials[start : start + _TRIALS_IN_A_TASK] for start in range(0, len(trials), _TRIALS_IN_A_TASK)]
-    return chain.from_iterable((executor.map if executor else map)(_judge_each, tasks))
-
-
-def _judge_each(trials: list[Trial]) -> list[Match]:
-    return list(map(judge, trials))
 
 
 def placement(ours: Frame, theirs: Frame, warp: Warp) -> bytes:

@@ -4,7 +4,7 @@ Compression and resizing leave small errors along every edge. Another name, digi
 leaves a large error in one place. So the largest error is judged against the typical one.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -14,7 +14,9 @@ from PIL import Image, ImageChops, ImageFilter
 
 from xmc.io.images import open_image
 from xmc.leakage.images.alignment import Fit, Floats, Warp, fit, laplacian, to_pixels
-from xmc.leakage.images.fingerprints import GRID, Fingerprint
+from xmc.leakage.images.fingerprints import GRID, Fingerprint, Thumbnail
+
+Grids = NDArray[np.uint8]
 
 MIN_OVERLAP = 0.55  # of each image's area
 COARSE_SIDE = 96
@@ -60,6 +62,12 @@ class Frame(NamedTuple):
 
 def frames_of(fingerprints: Iterable[Fingerprint]) -> list[Frame]:
     return [Frame(image, number) for image in fingerprints for number in range(len(image.frames))]
+
+
+def grids_of(frames: Sequence[Frame]) -> Grids:
+    cells = GRID * GRID
+    joined = b"".join(image.grids[number * cells : (number + 1) * cells] for image, number in frames)
+    return np.frombuffer(joined, np.uint8).reshape(-1, GRID, GRID)
 
 
 def align(ours: Frame, theirs: Frame, guess: Warp) -> Fit | None:
@@ -124,10 +132,10 @@ def is_reshaped(ours: Frame, theirs: Frame, warp: Warp, levels: Floats) -> bool:
 
 
 @lru_cache(maxsize=32)
-def _decoded(thumbnail: bytes, mode: str) -> Image.Image:
+def _decoded(thumbnail: Thumbnail, mode: str) -> Image.Image:
     if mode == "L":
         return _decoded(thumbnail, "RGB").convert("L")
-    return open_image(thumbnail)
+    return open_image(bytes(thumbnail))
 
 
 def levels_of(image: Image.Image) -> Floats:

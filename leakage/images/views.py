@@ -1,6 +1,5 @@
 """Descriptors and hashes of a frame's centre, as it would look after a crop, a turn or a mirroring."""
 
-from collections.abc import Sequence
 from functools import cache
 from itertools import product
 
@@ -9,7 +8,7 @@ from numpy.typing import NDArray
 
 from xmc.leakage.images.alignment import Floats, Warp
 from xmc.leakage.images.fingerprints import GRID
-from xmc.leakage.images.verify import Frame
+from xmc.leakage.images.verify import Grids
 
 _SPECTRUM = 18  # frequencies kept along each axis of a grid
 _DESCRIPTOR = 12
@@ -38,13 +37,12 @@ def _cell_centres(count: int) -> NDArray[np.float64]:
     return (2 * np.arange(count) + 1) / count - 1
 
 
-def spectra(frames: Sequence[Frame]) -> Floats:
+def spectra(grids: Grids) -> Floats:
     basis = _cosines(_SPECTRUM, _cell_centres(GRID)).astype(np.float32)
-    result = np.empty((len(frames), _SPECTRUM, _SPECTRUM), np.float32)
-    for start in range(0, len(frames), 1024):
-        grids = np.array([frame.grid() for frame in frames[start : start + 1024]])
-        result[start : start + 1024] = basis @ grids @ basis.T
-    return result.reshape(len(frames), _SPECTRUM**2)
+    result = np.empty((len(grids), _SPECTRUM, _SPECTRUM), np.float32)
+    for start in range(0, len(grids), 1024):
+        result[start : start + 1024] = basis @ grids[start : start + 1024].astype(np.float32) @ basis.T
+    return result.reshape(len(grids), _SPECTRUM**2)
 
 
 @cache
@@ -109,6 +107,10 @@ def views() -> tuple[list[Warp], Floats]:
     # Either of the two may be the cropped one.
     warps: list[Warp] = [*crops, *map(np.linalg.inv, crops[1:]), *turns]
     return warps, np.array([describer(warp) for warp in warps])
+
+
+def hashes_of_views(grids: Grids) -> NDArray[np.uint64]:
+    return hashes(spectra(grids), views()[1])
 
 
 def hashes(frame_spectra: Floats, describers: Floats) -> NDArray[np.uint64]:

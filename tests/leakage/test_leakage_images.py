@@ -1,4 +1,5 @@
 import json
+import pickle
 import random
 
 import numpy as np
@@ -8,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageEnhance, ImageFont, ImageOps
 
+from xmc.leakage.images import hash_index, search
 from xmc.leakage.images.duplicates import identify_images
 from xmc.leakage.images.fingerprints import fingerprint
 from xmc.leakage.images.hash_index import near_hashes
@@ -82,6 +84,33 @@ def test_copies_lead_to_their_own_source(sources, kind):
     assert found == {copy.digest: source.digest for copy, source in copies}
 
 
+class Travelling:
+    """Sends each task and result through pickle, as a worker's are, and notes what was sent."""
+
+    def __init__(self):
+        self.sent = []
+
+    def map(self, function, tasks):
+        for task in tasks:
+            self.sent.append(pickle.dumps((function, task)))
+            sent_function, sent_task = pickle.loads(self.sent[-1])
+            yield pickle.loads(pickle.dumps(sent_function(sent_task)))
+
+
+def test_a_search_in_many_parts_finds_the_same_and_sends_few_thumbnails(sources, monkeypatch):
+    for name in ("_IMAGES", "_SUSPECTS", "_TRIALS", "_HASHED_FRAMES"):
+        monkeypatch.setattr(search, name, 3)
+    monkeypatch.setattr(hash_index, "_WORTH_SPREADING", 0)
+    alterations = [SAME_FRAME["jpeg"], MOVED["mirrored"], MARKED["sticker"]] * 2
+    pairs = zip(alterations, sources[::5], strict=True)
+    copies = [(fingerprint(alter(image)), source) for alter, (image, source) in pairs]
+    executor = Travelling()
+    found = sources_in(ImageIndex((one for _, one in sources), executor), (copy for copy, _ in copies))
+    assert found == {copy.digest: source.digest for copy, source in copies}
+    travelled = [one for _, one in sources if any(one.thumbnail in task for task in executor.sent)]
+    assert len(copies) <= len(travelled) < len(sources) * 2 / 3
+
+
 def test_the_reference_may_be_the_cropped_one(sources):
     image, whole = sources[20]
     cropped = printed(ImageOps.crop(image, 25))
@@ -143,7 +172,7 @@ def test_identity_joins_copies_whatever_the_order(sources):
     assert [len({names[one] for one in family}) for family in families] == [1, 1, 1]
     assert len(set(names.values())) == 303
     random.Random(0).shuffle(fingerprints)
-    assert identify_images(fingerprints) == [names[one] for one in fingerprints]
+    assert identify_images(fingerprints, Travelling().map) == [names[one] for one in fingerprints]
 
 
 def test_a_mirrored_image_keeps_its_own_name(sources):

@@ -20,6 +20,7 @@ from xmc.io.question_layouts import ALIASES, FAULT, MADE_FROM, SPELLINGS, in_our
 from xmc.io.table_splits import settle_splits
 from xmc.io.tables import BASE64_IMAGE, Table, TableLocation, TableRow
 from xmc.item import Item
+from xmc.parallel import MapFunction
 
 OPTIONAL = (
     *("id", "choices", "split", "context", "license", "skill", "ocr_tokens", "classes"),
@@ -87,13 +88,15 @@ def read_for_check(location: TableLocation, columns: Mapping[str, str], *, refer
     return QuestionTable(_items([rows]), table, wanted.applied)
 
 
-def digest_of_files(files: Sequence[Path]) -> str:
+def digest_of_files(files: Sequence[Path], run: MapFunction = map) -> str:
     """For one file, what `sha256sum` prints."""
-    digests = []
-    for file in files:
-        with file.open("rb") as stream:
-            digests.append(hashlib.file_digest(stream, "sha256").hexdigest())
+    digests = list(run(_sha256, [file.absolute() for file in files]))
     return f"sha256:{digests[0]}" if len(digests) == 1 else _digest_of(digests)
+
+
+def _sha256(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def _digest_of(lines: Iterable[str]) -> str:

@@ -5,6 +5,7 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import fields
+from functools import lru_cache
 from operator import attrgetter
 from typing import Any
 
@@ -19,6 +20,12 @@ def without_cycle_collection() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+@lru_cache(maxsize=8192)
+def shared(words: frozenset[str]) -> frozenset[str]:
+    """One object for equal sets. Each takes hundreds of bytes, and most recur in thousands of records."""
+    return words
 
 
 def pickle_by_fields(record: type[Any]) -> None:
