@@ -2,8 +2,7 @@
 
     python benchmarks/build_speed.py compare CORPUS    --recipe decidable, against the floor and the usual way
     python benchmarks/build_speed.py covering CORPUS   the default recipe, against the floor with its OCR
-    python benchmarks/build_speed.py grow SMALL LARGE  how time and memory grow with the rows
-    python benchmarks/build_speed.py commands CORPUS   the other commands, on that corpus's build and the demo
+    python benchmarks/build_speed.py grow SMALL LARGE  how each command's time and memory grow with the rows
 
 Every run starts with empty caches. Scratch files go beside the corpus, and need about five times its size.
 """
@@ -15,10 +14,12 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from measure import Cost, measure, measure_command, speedup
+from measure import Cost, measure_command, speedup
 
-import xmc
-from xmc.dataset import open_dataset
+from xmc.dataset import BuiltDataset, open_dataset
+from xmc.display.markdown import table
+from xmc.evaluation.suite import CONTROLS
+from xmc.prompt import ABSTENTION
 
 HERE = Path(__file__).parent
 XMC = [sys.executable, "-m", "xmc"]
@@ -77,54 +78,54 @@ def compare(corpora: list[Path], scratch: Path) -> None:
 
 
 def grow(corpora: list[Path], scratch: Path) -> None:
-    small, large = (build(corpus, emptied(scratch))[0] for corpus in corpora)
-    print(f"The larger takes {speedup(small, large)} (target: at most 12x and 2.5 GB for ten times the rows)")
+    small, large = (command_costs(corpus, emptied(scratch)) for corpus in corpora)
+    rows = [[name, small[name], large[name], f"{large[name].cpu / small[name].cpu:.1f}"] for name in small]
+    print(table(["Command", "Small", "Large", "Times the CPU time"], rows))
+    print("Targets for ten times the rows: at most 12 times the time, and 2.5 GB for the build.")
 
 
-def commands(corpora: list[Path], scratch: Path) -> None:
-    (corpus,) = corpora
-    build(corpus, scratch)
+def command_costs(corpus: Path, scratch: Path) -> dict[str, Cost]:
+    """Each Python function does the work of the command of its name."""
+    costs = {"build": build(corpus, scratch)[0]}
     caches = {"XMC_CACHE": str(scratch / "cache"), "HF_HOME": str(scratch / "hub"), "HF_HUB_OFFLINE": "1"}
+    built = open_dataset(scratch / "built")
+    for name in ("caption", "text_answer"):
+        write_predictions(built, name, scratch / f"{name}.jsonl")
+    scenes = built.size // 20
+    commands = {
+        "build the demo, covered": ["build", f"--source=demo={scenes}", "--distractors=2", "--out=demo"],
+        "preview --drops": ["preview", *sources(corpus), "--drops"],
+        "validate": ["validate", "built"],
+        "audit --html": ["audit", "built", "--html=audit.html"],
+        "check-leakage": ["check-leakage", "built", against(corpus)],
+        "export": ["export", "built", "--format=instances", "--split=test", "--out=instances"],
+        "score, with every file": [
+            *("score", "caption.jsonl", "--on=built"),
+            *("--rows=rows.csv", "--html=page.html", "--suspects=suspects.txt", "--plot=plot.png"),
+        ],
+        "compare": ["compare", "caption.jsonl", "text_answer.jsonl", "--on=built"],
+    }
+    lines = {name: [*XMC, *arguments] for name, arguments in commands.items()}
+    lines["load_dataset"] = [sys.executable, "-c", "import datasets; datasets.load_dataset('built')"]
+    for name, line in lines.items():
+        is_a_check = name in ("audit --html", "check-leakage")
+        costs[name] = measure_command(line, cwd=scratch, env=caches, statuses=(0, 1) if is_a_check else (0,))
+        print(f"{name}: {costs[name]}")
+    return costs
 
-    def timed(*arguments: str) -> None:
-        cost = measure_command([*XMC, *arguments], cwd=scratch, env=caches, statuses=(0, 1))
-        print(f"xmc {' '.join(arguments[:2])[:28]:28} {cost}")
 
-    timed("--help")
-    timed("build", "--source=demo", "--out=demo")
-    timed("preview", "--source=demo")
-    timed("preview", *sources(corpus))
-    for dataset in ("demo", "built"):
-        timed("validate", dataset)
-        timed("audit", dataset)
-        timed("check-leakage", dataset, against(corpus))
-        timed("export", dataset, "--format=instances", "--split=test", f"--out={dataset}-instances")
-        copy_captions(scratch / dataset, scratch / f"{dataset}.jsonl")
-        timed("score", f"{dataset}.jsonl", f"--on={dataset}")
-        load = [sys.executable, "-c", f"import datasets; datasets.load_dataset({dataset!r})"]
-        print(f"load_dataset({dataset!r}) {measure_command(load, cwd=scratch, env=caches)}")
-    bundles = list(open_dataset(scratch / "built").bundles("test", images=False))
-    rows, cost = measure(lambda: [xmc.instances(bundle) for bundle in bundles])
-    print(f"xmc.instances      {len(bundles) / cost.cpu:,.0f} bundles a second")
-    responses = [{row["condition"]: row["caption"] for row in four} for four in rows]
-    _, cost = measure(lambda: list(map(xmc.bundle_reward, bundles, responses, strict=True)))
-    print(f"xmc.bundle_reward  {len(bundles) / cost.cpu:,.0f} bundles a second")
-
-
-def copy_captions(dataset: Path, predictions: Path) -> None:
+def write_predictions(built: BuiltDataset, copied: str, predictions: Path) -> None:
+    """A model that copies this field of each condition, and declines each control."""
     with predictions.open("w", encoding="utf-8") as file:
-        for bundle in open_dataset(dataset).bundles("test", images=False):
-            for one in bundle["conditions"]:
-                row = {
-                    "bundle_id": bundle["bundle_id"],
-                    "condition": one["condition"],
-                    "response": one["caption"],
-                }
+        for bundle in built.bundles("test", images=False):
+            responses = {one["condition"]: one[copied] for one in bundle["conditions"]}
+            for condition, response in (responses | dict.fromkeys(CONTROLS, ABSTENTION)).items():
+                row = {"bundle_id": bundle["bundle_id"], "condition": condition, "response": response}
                 print(json.dumps(row), file=file)
 
 
 if __name__ == "__main__":
-    modes = {mode.__name__: mode for mode in (compare, covering, grow, commands)}
+    modes = {mode.__name__: mode for mode in (compare, covering, grow)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("mode", choices=modes)
     parser.add_argument("corpora", type=lambda text: Path(text).resolve(), nargs="+")
