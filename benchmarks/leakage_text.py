@@ -7,6 +7,7 @@ import argparse
 import json
 import random
 import re
+import sys
 from collections import defaultdict
 from pathlib import Path
 
@@ -15,7 +16,10 @@ import rensa
 from measure import measure, speedup
 from planted import LONG_QUESTION, TEXT_COPIES
 
-from xmc.leakage.text.search import close_originals, holds_copy
+from xmc.leakage.text.search import holds_copy
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests/support"))
+from text_copies import find_copies  # noqa: E402
 
 THRESHOLD = 0.5
 
@@ -60,13 +64,7 @@ def plant(references: list[str], texts: list[str], rng: random.Random) -> dict[s
 
 def with_xmc(originals, texts):
     holds_copy.cache_clear()
-    close, position = close_originals(originals, texts), {text: at for at, text in enumerate(originals)}
-    return [
-        (position[original], at)
-        for at, text in enumerate(texts)
-        for original in close.get(text, ())
-        if holds_copy(text, original)
-    ]
+    return find_copies(originals, texts)
 
 
 def shingles(text: str) -> set[str]:

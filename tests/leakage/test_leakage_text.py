@@ -3,25 +3,15 @@ import pytest
 from datasketch import MinHash
 from hypothesis import given
 from hypothesis import strategies as st
+from text_copies import find_copies
 
 from xmc.leakage.html import mark
 from xmc.leakage.text.minhash import signatures
-from xmc.leakage.text.search import close_originals, holds_copy
 
 LONG = "How many more people visited the northern museum in 2019 than in the year before?"
 SHORT = "What's the colour of the U.S. flag?"
 MATRIX = "[[0, 1, 0, 0], [1, 0, 0, 0], [0, 0, 0, 1], [0, 0, 1, 0]]"
 WORDS = st.text("abcdefghijklmnopqrstuvwxyzéжλ", min_size=1, max_size=9)
-
-
-def find_copies(originals, texts):
-    close, position = close_originals(originals, texts), {text: at for at, text in enumerate(originals)}
-    return [
-        (position[original], at)
-        for at, text in enumerate(texts)
-        for original in close.get(text, ())
-        if holds_copy(text, original)
-    ]
 
 
 @given(st.lists(st.lists(st.integers(0, 2**32 - 1), min_size=1, max_size=20), min_size=1, max_size=4))
