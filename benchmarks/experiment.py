@@ -135,6 +135,8 @@ def answer(options, question, models, sets):
     for row, seed, model in models:
         blocks = []
         for name, arguments in sets.items():
+            if row == "Untrained" and "split" in arguments:
+                continue  # it does not abstain, so it solves no bundle, and its long responses are slow
             files[name].setdefault(row, []).append(predictions(options, name, arguments, row, seed, model))
             if len(files[name]) > 1:
                 metrics = BUNDLE_METRICS if "split" in arguments else CMC_METRICS
@@ -191,7 +193,7 @@ def read_options():
     parser.add_argument("--seeds", type=int, nargs="+", default=[42, 43, 44])
     parser.add_argument("--split", choices=("test", "validation"), default="test")
     parser.add_argument("--examples", type=int, default=120, help="the most bundles in each held-out set")
-    parser.add_argument("--max-new-tokens", type=int, default=16, help="in evaluation")
+    parser.add_argument("--max-new-tokens", type=int, default=64, help="in evaluation")
     return parser.parse_args()
 
 

@@ -31,17 +31,17 @@ def test_the_commands_that_train_on_the_demo(page, tmp_path, monkeypatch):
 def test_the_experiment_writes_its_tables_and_resumes(real_data, tmp_path):
     out = tmp_path / "out"
     options = f"--model {make_tiny_model(tmp_path / 'model')} --out {out} --precision float32 --image-size 16"
-    options += (
-        " --warm-start 1 --steps 1 --batch-size 1 --seeds 42 --limit 40 --examples 2 --max-new-tokens 1"
-    )
+    options += " --sft-steps 1 --more-sft-steps 1 --steps 1 --batch-size 1 --seeds 42"
+    options += " --demo 300 --limit 40 --examples 2 --max-new-tokens 1"
     options += """ --rl '{"group_size": 2, "max_new_tokens": 1, "miss_budget": 0.5}'"""
     command = [sys.executable, ROOT / "benchmarks/experiment.py", real_data, *shlex.split(options)]
     subprocess.run(command, check=True)
-    text = (out / "test.md").read_text("utf-8")
-    assert "What the data teaches: demo, covered" in text and "Which method: CMC-style charts" in text
-    assert "SFT on paired minus SFT on decidable" in text and "0.15 minus Pointwise GRPO" in text
+    tables = [out / "recipes-test.md", out / "methods-test.md"]
+    recipes, methods = texts = [path.read_text("utf-8") for path in tables]
+    assert "## demo, covered" in recipes and "## CMC-style charts" in recipes
+    assert "SFT on paired minus SFT on decidable" in recipes and "0.15 minus Pointwise GRPO" in methods
     files = [path for path in (out / "runs").rglob("[!.]*") if path.is_file()]
     written = [path.stat().st_mtime_ns for path in files]
     subprocess.run(command, check=True)
     assert written == [path.stat().st_mtime_ns for path in files]
-    assert (out / "test.md").read_text("utf-8") == text
+    assert [path.read_text("utf-8") for path in tables] == texts
