@@ -75,7 +75,7 @@ def held_out_sets(options):
                 chosen = {"ids": ids[: options.examples], "controls": True}
                 sets[f"{name}, {kind}"] = {"on": folder / build, "split": split, **chosen}
     if options.split == "test":
-        sets["CMC-style charts"] = {"on": f"cmc-bench={folder / 'cmc-style'}", "limit": 2 * options.examples}
+        sets["CMC-style charts"] = {"on": f"cmc-bench={folder / 'cmc-style'}", "limit": options.examples}
     return sets
 
 
@@ -103,7 +103,7 @@ def warm_start(options):
 def models_by_recipe(options):
     """(row, seed, model), each trained when it is reached."""
     yield "Untrained", options.seeds[0], options.model
-    for recipe in reversed(RECIPES):
+    for recipe in options.recipes:
         yield f"SFT on {recipe}", options.seeds[0], taught(options, recipe)
     yield LONGER, options.seeds[0], warm_start(options)
 
@@ -186,13 +186,14 @@ def read_options():
     parser.add_argument("--limit", type=int, help="questions read from each source")
     parser.add_argument("--image-size", type=int, default=512)
     parser.add_argument("--batch-size", type=int, default=2)
+    parser.add_argument("--recipes", nargs="+", choices=RECIPES, default=RECIPES[::-1])
     parser.add_argument("--sft-steps", type=int, default=300, help="on each recipe")
     parser.add_argument("--more-sft-steps", type=int, default=400, help="on paired, before RL")
     parser.add_argument("--steps", type=int, default=30, help="RL steps of each run")
     parser.add_argument("--rl", type=json.loads, default={}, help='other settings, as {"temperature": 1.5}')
     parser.add_argument("--seeds", type=int, nargs="+", default=[42, 43, 44])
     parser.add_argument("--split", choices=("test", "validation"), default="test")
-    parser.add_argument("--examples", type=int, default=120, help="the most bundles in each held-out set")
+    parser.add_argument("--examples", type=int, default=120, help="the most in each held-out set")
     parser.add_argument("--max-new-tokens", type=int, default=64, help="in evaluation")
     return parser.parse_args()
 
