@@ -143,8 +143,8 @@ def test_a_response_does_not_depend_on_its_batch(smol):
 
 
 def count_encodings(engine):
-    calls = []
-    engine.model.model.vision_model.register_forward_hook(lambda *_: calls.append(1))
+    calls, encode = [], engine.images._encode
+    engine.images._encode = lambda image: calls.append(1) or encode(image)
     return calls
 
 
@@ -157,6 +157,20 @@ def test_an_image_is_encoded_once_and_memory_is_bounded(smol, monkeypatch):
     monkeypatch.setattr(image_encoder, "MEMORY_BYTES", engine.images.held_bytes)
     texts_of(engine, [(noise(seed), "a") for seed in range(5)])
     assert len(engine.images.recent) == 2
+
+
+@pytest.mark.parametrize("family", ["idefics3", "smolvlm"])
+def test_the_tiles_that_a_cover_leaves_alone_are_encoded_once(tmp_path, family):
+    model = make_tiny_model(tmp_path, family)
+    engine, tiles, covered = engine_of(model), [], io.BytesIO()
+    picture = Image.open(io.BytesIO(clear := noise(0, 64, 64)))
+    picture.paste("red", (4, 4, 12, 12))
+    picture.save(covered, "PNG")
+    engine.model.base_model.vision_model.register_forward_hook(lambda _, __, out: tiles.extend(out[0]))
+    engine.images(clear)
+    after = engine.images(covered.getvalue())["features"]["pooler_output"][0]
+    assert len(tiles) == 5 + 2  # the covered corner again, and the view of the whole
+    assert after.equal(engine_of(model).images(covered.getvalue())["features"]["pooler_output"][0])
 
 
 def test_the_disk_cache_is_reused_only_for_the_same_features(smol, tmp_path):

@@ -5,7 +5,9 @@ import inspect
 import math
 import pickle
 from collections import OrderedDict
+from collections.abc import Callable
 from contextlib import suppress
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -16,7 +18,8 @@ from xmc.errors import XmcError
 from xmc.io.files import written_whole
 from xmc.io.images import open_image
 from xmc.vlm.chat import Chat
-from xmc.vlm.loading import LoadedModel
+from xmc.vlm.cpu_tiles import TileEncoder
+from xmc.vlm.loading import TILING, LoadedModel
 
 MEMORY_BYTES = 2 << 30
 CACHE_FORMAT = 2
@@ -92,9 +95,7 @@ class ImageEncoder:
         features = {}
         if "mm_encoder_outputs" in inspect.signature(self.model.forward).parameters:
             with torch.autocast("cpu", torch.bfloat16, enabled=self.half_vision):
-                output = core.get_image_features(
-                    **_accepted(core.get_image_features, inputs), return_dict=True
-                )
+                output = self._tower(**_accepted(self._tower, inputs))
             unused = ("hidden_state", "attentions")
             features = {name: output[name] for name in output if not any(part in name for part in unused)}
             features = moved(features, self.model.dtype) if self.half_vision else features
@@ -107,6 +108,13 @@ class ImageEncoder:
             inputs=moved(inputs, "cpu"),
             features=moved(features, "cpu"),
         )
+
+    @cached_property
+    def _tower(self) -> Callable[..., Any]:
+        core = self.model.base_model
+        if self.model.config.model_type in TILING and self.model.device.type == "cpu":
+            return TileEncoder(core)
+        return partial(core.get_image_features, return_dict=True)
 
     def _tile_limit(self, image: Image.Image) -> dict[str, int]:
         """InternVL enlarges any image to as many as twelve tiles, unless held to those that it fills."""
