@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from itertools import batched
 
 from xmc.builders.captions.claims import Claim, read_claims
 from xmc.builders.captions.frames import CaptionFrame, with_opening
@@ -24,11 +25,10 @@ def understand(
     In both claims and drops an item's place stands in for its image, which workers have no use for.
     """
     light = [item.with_image(at) for at, item in enumerate(items)]
-    images = list(grouped(light, lambda item: item.picture or item.id).values())
-    batches = [images[start : start + _BATCH] for start in range(0, len(images), _BATCH)]
+    images = grouped(light, lambda item: item.picture or item.id).values()
     verdicts = [
         (_without_copy(verdict, light), class_frame)
-        for batch in run(partial(_read, seed), batches)
+        for batch in run(partial(_read, seed), batched(images, _BATCH, strict=False))
         for verdict, class_frame in batch
     ]
     claims, drops, excluded = _sift((verdict for verdict, _ in verdicts), exclude)

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import partial
+from itertools import batched
 from pathlib import Path
 from typing import NamedTuple
 
@@ -45,8 +46,7 @@ class Coverer:
                     asked[item.image.packed][claim] = _request(target, item)
         tasks = [(image, list(requests.values())) for image, requests in asked.items()]
         size = _DRAWN_IN_A_BATCH if all(one[0].printed_lines for _, one in tasks) else _READ_IN_A_BATCH
-        batches = [tasks[start : start + size] for start in range(0, len(tasks), size)]
-        if batches:
+        if batches := list(batched(tasks, size, strict=False)):
             done = track(self._work(batches), len(batches), f"Covering answers in {items[0].split}")
             in_order = [claim for requests in asked.values() for claim in requests]
             self.verdicts.update(zip(in_order, [verdict for batch in done for verdict in batch], strict=True))
@@ -79,7 +79,7 @@ def _request(target: Target, item: Item) -> Request:
     return Request(target, f"{item.question} {item.context}", seen, item.printed_lines)
 
 
-def _cover_batch(folder: Path, tasks: list[_Task]) -> list[Covered | str]:
+def _cover_batch(folder: Path, tasks: Sequence[_Task]) -> list[Covered | str]:
     names = [(image.digest, [request[:2] for request in requests]) for image, requests in tasks]
     pack = folder / f"{file_digest(repr(names).encode())}.covered"
     verdicts: list[Covered | str] = []

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Sequence
 from functools import partial
+from itertools import batched
 from pathlib import Path
 
 import numpy as np
@@ -21,12 +22,12 @@ def blank_foils(
     originals: Sequence[PackedImage], folder: Path, executor: Executor
 ) -> dict[PackedImage, PackedImage]:
     distinct = list(dict.fromkeys(originals))
-    batches = [distinct[start : start + _BATCH] for start in range(0, len(distinct), _BATCH)]
+    batches = batched(distinct, _BATCH, strict=False)
     drawn = (foil for batch in executor.map(partial(_draw_batch, folder), batches) for foil in batch)
     return dict(zip(distinct, drawn, strict=True))
 
 
-def _draw_batch(folder: Path, originals: list[PackedImage]) -> list[PackedImage]:
+def _draw_batch(folder: Path, originals: Sequence[PackedImage]) -> list[PackedImage]:
     pack = folder / f"{file_digest(repr([one.digest for one in originals]).encode())}.blank"
     foils = []
     with written_whole(pack) as unfinished, unfinished.open("wb") as file:

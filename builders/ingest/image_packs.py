@@ -113,7 +113,7 @@ def _pack_images(refs: list[ImageRef], pack: Path) -> tuple[list[Fingerprint], d
         if isinstance(prepared, Unavailable):
             return prepared
         stored, one = prepared
-        fingerprints.append(one._replace(thumbnail=b""))
+        fingerprints.append(one.without_thumbnail())
         parts = (stored, one.digest), (small := bytes(one.thumbnail), file_digest(small))
         spans.append([(file.tell(), file.write(part), digest) for part, digest in parts])
         return len(fingerprints) - 1

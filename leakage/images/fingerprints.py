@@ -36,6 +36,10 @@ class Fingerprint(NamedTuple):
     grids: bytes  # each frame in grey, GRID by GRID
     thumbnail: Thumbnail
 
+    def without_thumbnail(self) -> Fingerprint:
+        """Only the check on pixels reads it, and it would weigh down the tasks of other steps."""
+        return self._replace(thumbnail=b"")
+
 
 def fingerprint(data: bytes) -> Fingerprint:
     """Raises XmcError if the bytes are not a whole image."""

@@ -33,7 +33,7 @@ class ImageIndex:
     def __init__(self, fingerprints: Iterable[Fingerprint], executor: Executor | None = None) -> None:
         self._run: MapFunction = executor.map if executor else map
         self._images = {one.digest: one for one in fingerprints}
-        self._frames = frames_of(map(_without_thumbnail, self._images.values()))
+        self._frames = frames_of(map(Fingerprint.without_thumbnail, self._images.values()))
         self._grids = grids_of(self._frames)
         self._positions: dict[str, list[int]] = {}
         for position, frame in enumerate(self._frames):
@@ -84,7 +84,7 @@ class ImageIndex:
         for at, turn in self._tiles.mostly_alike(grids, self._run):
             poses[frames[at].image.digest].add((frames[at].number, turn))
         return [
-            Suspect(_without_thumbnail(one), leads[one.digest], poses[one.digest])
+            Suspect(one.without_thumbnail(), leads[one.digest], poses[one.digest])
             for one in images
             if one.digest in leads or one.digest in poses
         ]
@@ -105,8 +105,3 @@ class ImageIndex:
                 likeness = (asked * unit(their_spectra[theirs[hits]] @ describers[view])).sum(axis=1)
                 for at in np.flatnonzero(likeness >= _LOOKALIKE):
                     yield ours[hits[at]], likeness[at], turn, start + theirs[hits[at]], view
-
-
-def _without_thumbnail(image: Fingerprint) -> Fingerprint:
-    """Only the last step reads it, and it would weigh down the tasks of the others."""
-    return image._replace(thumbnail=b"")

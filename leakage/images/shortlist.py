@@ -5,6 +5,7 @@ are ranked under every crop, and again under the fitted alignment.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import islice, product
 from typing import Any, NamedTuple
 
@@ -15,7 +16,7 @@ from xmc.leakage.images.alignment import Fit, Floats, Warp
 from xmc.leakage.images.fingerprints import Fingerprint
 from xmc.leakage.images.tiles import agree, distances, unturned_grids
 from xmc.leakage.images.trials import Placed, Trial, placement
-from xmc.leakage.images.verify import Frame, align, frames_of, grids_of
+from xmc.leakage.images.verify import Frame, Grids, align, frames_of, grids_of
 from xmc.leakage.images.views import TURNS, describer, descriptors, spectra, turned, unit, views
 
 _CLOSE = 0.85  # the cosine of two descriptors, under the best crop
@@ -45,12 +46,19 @@ class Suspect(NamedTuple):
 
 class Shortlister:
     def __init__(self, frames: Sequence[Frame]) -> None:
-        self._frames, self._grids = frames, grids_of(frames)
-        self._descriptors = descriptors(spectra(self._grids))
+        self._frames = frames
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker computes the rest sooner than it would receive it."""
         return Shortlister, (self._frames,)
+
+    @cached_property
+    def _grids(self) -> Grids:
+        return grids_of(self._frames)
+
+    @cached_property
+    def _descriptors(self) -> Floats:
+        return descriptors(spectra(self._grids))
 
     def trial_among(self, image: Fingerprint, among: NDArray[np.intp]) -> Trial:
         """Against the frames at these positions alone."""
