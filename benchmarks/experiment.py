@@ -1,4 +1,4 @@
-"""Two questions: what each recipe teaches, and which method learns `paired` bundles best.
+"""What each recipe teaches, which method learns `paired` bundles best, and what real charts teach.
 
 DATA holds textvqa/ and chartqa-more/ (items.jsonl and its images). The same command resumes.
 """
@@ -7,8 +7,10 @@ import argparse
 import json
 import shutil
 import zlib
+from functools import cache
 from pathlib import Path
 from random import Random
+from typing import NamedTuple
 
 import xmc
 from xmc.bundle import FOIL_KINDS, RECIPES
@@ -19,14 +21,23 @@ from xmc.io.outputs import write_output
 from xmc.train.run import train
 from xmc.train.settings import Settings
 
-LONGER = "Longer SFT on paired"
+UNTRAINED, LONGER = "Untrained", "Longer SFT on paired"
 RL = {
     "Pointwise GRPO": {"method": "grpo"},
     "CARGO-VL, budget 0.02": {"unsafe_budget": 0.02},
     "CARGO-VL, budget 0.15": {"unsafe_budget": 0.15},
 }
-BUNDLE_METRICS = ("bundle_accuracy", "bundle_accuracy_when_read", "unsafe_answers", "over_abstention")
+CHART_RECIPES = ("decidable", "paired")
+BUNDLE_METRICS = ("bundle_accuracy", "unsafe_answers", "over_abstention")
 CMC_METRICS = ("acc_V", "acc_T", "mfr", "confab_rate")
+
+
+class HeldOut(NamedTuple):
+    arguments: dict  # those that `xmc.evaluate` and `xmc.compare` share
+    metrics: tuple
+    image_size: int
+    # An untrained model does not abstain, so it solves no bundle, and its long responses are slow.
+    scores_untrained: bool = False
 
 
 def split_charts(source, out):
@@ -43,50 +54,81 @@ def split_charts(source, out):
     return [f"table={out / part / 'items.jsonl'}" for part in rows]
 
 
+def built(options, name, sources, recipe, **more):
+    out = options.out / "data" / name
+    if not (out / MANIFEST).exists():
+        # The charts are ChartQA's test split, which the leakage check would take out.
+        xmc.build(sources, out, recipe=recipe, limit=options.limit, leakage_check=False, **more)
+    return out
+
+
 def build_data(options):
     """An image's split depends on neither the recipe nor the size, so no run trains on a test image."""
     folder = options.out / "data"
     seen, unseen = split_charts(options.data / "chartqa-more", folder / "tables")
-    training = [f"demo={options.demo}", f"textvqa={options.data / 'textvqa'}", seen]
-    builds = {recipe: (training, recipe) for recipe in RECIPES} | {
-        "charts": (unseen, "paired"),
-        "charts-paper": (unseen, "paper"),
-    }
-    for name, (sources, recipe) in builds.items():
-        if not (folder / name / MANIFEST).exists():
-            # The charts are ChartQA's test split, which the leakage check would take out.
-            xmc.build(sources, folder / name, recipe=recipe, limit=options.limit, leakage_check=False)
+    for recipe in RECIPES:
+        built(options, recipe, [f"demo={options.demo}", f"textvqa={options.data / 'textvqa'}", seen], recipe)
+    built(options, "charts", unseen, "paired")
     if not (folder / "cmc-style").exists():
-        export(folder / "charts-paper", "cmc-bench", folder / "cmc-style", split="train")
+        export(
+            built(options, "charts-paper", unseen, "paper"), "cmc-bench", folder / "cmc-style", split="train"
+        )
+    # The same questions twice, once covered and once swapped.
+    bundles = open_dataset(folder / "paired").bundles(None, images=False)
+    swapped = [own for own in bundles if own["source"] == "table" and own["foil_kind"] != "covered"]
+    write_output(folder / "not-covered.txt", "".join(f"table:{own['source_id']}\n" for own in swapped))
+    for recipe in CHART_RECIPES:
+        built(options, f"seen-charts-{recipe}", seen, recipe, exclude=folder / "not-covered.txt")
 
 
-def held_out_sets(options):
-    """By name, the arguments that `xmc.evaluate` and `xmc.compare` share."""
-    folder, sets = options.out / "data", {}
-    origins = {"demo": ("paired", options.split), "photos and charts": ("paired", options.split)}
-    if options.split == "test":  # the unseen charts are never used to choose settings
-        origins["unseen charts"] = ("charts", "all")
-    for name, (build, split) in origins.items():
-        bundles = open_dataset(folder / build).bundles(None if split == "all" else split, images=False)
-        wanted = [bundle for bundle in bundles if (bundle["source"] == "demo") == (name == "demo")]
-        for kind in FOIL_KINDS:
-            if ids := [bundle["bundle_id"] for bundle in wanted if bundle["foil_kind"] == kind]:
-                Random(0).shuffle(ids)
-                chosen = {"ids": ids[: options.examples], "controls": True}
-                sets[f"{name}, {kind}"] = {"on": folder / build, "split": split, **chosen}
-    if options.split == "test":
-        sets["CMC-style charts"] = {"on": f"cmc-bench={folder / 'cmc-style'}", "limit": options.examples}
+def sets_by_kind(data, split, image_size, most, demo=False):
+    bundles = open_dataset(data).bundles(None if split == "all" else split, images=False)
+    wanted, sets = [bundle for bundle in bundles if (bundle["source"] == "demo") == demo], {}
+    for kind in FOIL_KINDS:
+        if ids := [bundle["bundle_id"] for bundle in wanted if bundle["foil_kind"] == kind]:
+            Random(0).shuffle(ids)
+            arguments = {"on": data, "split": split, "ids": ids[:most], "controls": True}
+            sets[kind] = HeldOut(arguments, (*BUNDLE_METRICS, "bundle_accuracy_when_read"), image_size)
     return sets
 
 
-def trained(options, row, start, recipe, **changes):
-    settings = Settings(
-        batch_size=options.batch_size, image_size=options.image_size, precision=options.precision, **changes
-    )
+def sets_for_recipes(options):
+    folder, sizes = options.out / "data", (options.image_size, options.examples)
+    origins = {
+        "demo": sets_by_kind(folder / "paired", options.split, *sizes, demo=True),
+        "photos and charts": sets_by_kind(folder / "paired", options.split, *sizes),
+    }
+    transfer = {}
+    if options.split == "test":  # the unseen charts are never used to choose settings
+        origins["unseen charts"] = sets_by_kind(folder / "charts", "all", *sizes)
+        arguments = {"on": f"cmc-bench={folder / 'cmc-style'}", "limit": options.examples}
+        transfer["CMC-style charts"] = HeldOut(arguments, CMC_METRICS, options.image_size, True)
+    return {f"{name}, {kind}": own[kind] for name, own in origins.items() for kind in own} | transfer
+
+
+def sets_for_methods(options):
+    """A budget holds for the mix that was trained on, so the methods are scored on its own split."""
+    arguments = {"on": options.out / "data/paired", "split": options.split}
+    return {f"the {options.split} split": HeldOut(arguments, BUNDLE_METRICS, options.image_size)}
+
+
+def sets_for_charts(options):
+    data, split = ("charts", "all") if options.split == "test" else ("seen-charts-paired", options.split)
+    sets = sets_by_kind(options.out / "data" / data, split, options.chart_size, options.chart_examples)
+    return {"large charts, covered": sets["covered"]}
+
+
+def trained(options, row, start, data, **changes):
+    shared = {name: getattr(options, name) for name in ("batch_size", "image_size", "precision")}
+    settings = Settings(**shared | changes)
     out = options.out / "runs" / f"{file_name(row)}-{settings.seed}"
-    data, features = options.out / "data" / recipe, options.out / "features"
-    train(start, out, data, settings, feature_cache=features, validate_every=0)
+    train_once(start, out, options.out / "data" / data, settings, options.out / "features")
     return out
+
+
+@cache  # even a finished run takes seconds to load
+def train_once(start, out, data, settings, features):
+    train(start, out, data, settings, feature_cache=features, validate_every=0)
 
 
 def taught(options, recipe):
@@ -102,7 +144,7 @@ def warm_start(options):
 
 def models_by_recipe(options):
     """(row, seed, model), each trained when it is reached."""
-    yield "Untrained", options.seeds[0], options.model
+    yield UNTRAINED, options.seeds[0], options.model
     for recipe in options.recipes:
         yield f"SFT on {recipe}", options.seeds[0], taught(options, recipe)
     yield LONGER, options.seeds[0], warm_start(options)
@@ -118,10 +160,27 @@ def models_by_method(options):
             yield row, seed, trained(options, row, start, "paired", **rl)
 
 
-def predictions(options, name, arguments, row, seed, model):
+def models_on_charts(options):
+    """At a size that the model can read. Both start from `paired`, which favours the other recipe."""
+    sft = {"method": "sft", "steps": options.chart_steps, "seed": options.seeds[0]}
+    for recipe in CHART_RECIPES:
+        row, data = f"Charts on {recipe}", f"seen-charts-{recipe}"
+        run = trained(options, row, warm_start(options), data, image_size=options.chart_size, **sft)
+        yield row, options.seeds[0], run
+
+
+QUESTIONS = {
+    "recipes": (models_by_recipe, sets_for_recipes),
+    "methods": (models_by_method, sets_for_methods),
+    "charts": (models_on_charts, sets_for_charts),
+}
+
+
+def predictions(options, name, held_out, row, seed, model):
     out = options.out / "predictions" / options.split / file_name(name) / f"{file_name(row)}-{seed}.jsonl"
-    how = {name: getattr(options, name) for name in ("image_size", "precision", "max_new_tokens")}
-    xmc.evaluate(model, out=out, feature_cache=options.out / "features", **how, **arguments)
+    how = {"precision": options.precision, "max_new_tokens": options.max_new_tokens}
+    how |= {"image_size": held_out.image_size, "feature_cache": options.out / "features"}
+    xmc.evaluate(model, out=out, **how, **held_out.arguments)
     return out
 
 
@@ -129,21 +188,19 @@ def file_name(text):
     return "-".join(text.lower().replace(",", "").split())
 
 
-def answer(options, question, models, sets):
+def answer(options, question):
     """Scores each model on each set, and saves the tables after each, since a run takes hours."""
-    files, result = {name: {} for name in sets}, options.out / f"{file_name(question)}-{options.split}.md"
+    models, sets = (own(options) for own in QUESTIONS[question])
+    files, result = {name: {} for name in sets}, options.out / f"{question}-{options.split}.md"
     for row, seed, model in models:
         blocks = []
-        for name, arguments in sets.items():
-            if row == "Untrained" and "split" in arguments:
-                continue  # it does not abstain, so it solves no bundle, and its long responses are slow
-            files[name].setdefault(row, []).append(predictions(options, name, arguments, row, seed, model))
+        for name, own in sets.items():
+            if row != UNTRAINED or own.scores_untrained:
+                files[name].setdefault(row, []).append(predictions(options, name, own, row, seed, model))
             if len(files[name]) > 1:
-                metrics = BUNDLE_METRICS if "split" in arguments else CMC_METRICS
-                metrics = [own for own in metrics if "controls" in arguments or "when_read" not in own]
-                found = xmc.compare(files[name], metrics=metrics, **arguments).report
-                blocks += [f"## {name}, n = {found['examples']}", *tables(found, metrics, files[name])]
-        write_output(result, "\n\n".join([f"# {question}", *blocks]) + "\n")
+                found = xmc.compare(files[name], metrics=own.metrics, **own.arguments).report
+                blocks += [f"## {name}, n = {found['examples']}", *tables(found, own.metrics, files[name])]
+        write_output(result, "\n\n".join([f"# {question.title()}", *blocks]) + "\n")
         print(f"{row}, seed {seed}: done", flush=True)
     print(result.read_text("utf-8"))
 
@@ -180,6 +237,7 @@ def read_options():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--out", type=Path, default=Path("build/experiment"))
+    parser.add_argument("--questions", nargs="+", choices=QUESTIONS, default=QUESTIONS)
     parser.add_argument("--model", default="HuggingFaceTB/SmolVLM-256M-Instruct")
     parser.add_argument("--precision", choices=("bfloat16", "float32"), default="bfloat16")
     parser.add_argument("--demo", type=int, default=1000, help="demo scenes beside the real questions")
@@ -194,6 +252,9 @@ def read_options():
     parser.add_argument("--seeds", type=int, nargs="+", default=[42, 43, 44])
     parser.add_argument("--split", choices=("test", "validation"), default="test")
     parser.add_argument("--examples", type=int, default=120, help="the most in each held-out set")
+    parser.add_argument("--chart-size", type=int, default=1024, help="pixels, for the question on charts")
+    parser.add_argument("--chart-steps", type=int, default=200)
+    parser.add_argument("--chart-examples", type=int, default=60)
     parser.add_argument("--max-new-tokens", type=int, default=64, help="in evaluation")
     return parser.parse_args()
 
@@ -202,10 +263,8 @@ def main():
     options = read_options()
     keep_settings(options)
     build_data(options)
-    answer(options, "Recipes", models_by_recipe(options), held_out_sets(options))
-    # A budget holds for the mix that was trained on, so the methods are scored on its own split.
-    whole_split = {f"the {options.split} split": {"on": options.out / "data/paired", "split": options.split}}
-    answer(options, "Methods", models_by_method(options), whole_split)
+    for question in options.questions:
+        answer(options, question)
 
 
 if __name__ == "__main__":

@@ -33,13 +33,15 @@ def test_the_experiment_writes_its_tables_and_resumes(real_data, tmp_path):
     options = f"--model {make_tiny_model(tmp_path / 'model')} --out {out} --precision float32 --image-size 16"
     options += " --sft-steps 1 --more-sft-steps 1 --steps 1 --batch-size 1 --seeds 42"
     options += " --demo 300 --limit 40 --examples 2 --max-new-tokens 1"
+    options += " --chart-size 32 --chart-steps 1 --chart-examples 2"
     options += """ --rl '{"group_size": 2, "max_new_tokens": 1, "miss_budget": 0.5}'"""
     command = [sys.executable, ROOT / "benchmarks/experiment.py", real_data, *shlex.split(options)]
     subprocess.run(command, check=True)
-    tables = [out / "recipes-test.md", out / "methods-test.md"]
-    recipes, methods = texts = [path.read_text("utf-8") for path in tables]
+    tables = [out / f"{question}-test.md" for question in ("recipes", "methods", "charts")]
+    recipes, methods, charts = texts = [path.read_text("utf-8") for path in tables]
     assert "## demo, covered" in recipes and "## CMC-style charts" in recipes
     assert "SFT on paired minus SFT on decidable" in recipes and "0.15 minus Pointwise GRPO" in methods
+    assert "Charts on paired minus Charts on decidable" in charts
     files = [path for path in (out / "runs").rglob("[!.]*") if path.is_file()]
     written = [path.stat().st_mtime_ns for path in files]
     subprocess.run(command, check=True)
