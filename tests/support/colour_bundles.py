@@ -12,9 +12,9 @@ from PIL import Image
 from xmc.bundle import CONFLICT_TYPES, TARGETS
 
 
-def square(colour):
+def square(colour, side=32):
     buffer = io.BytesIO()
-    Image.new("RGB", (32, 32), colour).save(buffer, "PNG")
+    Image.new("RGB", (side, side), colour).save(buffer, "PNG")
     return {"bytes": buffer.getvalue(), "path": None}
 
 

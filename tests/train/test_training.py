@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 import torch
 from accelerate import PartialState
-from colour_bundles import colour_bundle, write_colour_dataset
+from colour_bundles import colour_bundle, square, write_bundles, write_colour_dataset
 from peft import PeftModel
 from PIL import Image
 from safetensors.torch import load_file
@@ -354,6 +354,14 @@ def test_more_steps_extend_a_run_with_the_default_warm_start(tiny, colours, tmp_
         log = train(tiny, tmp_path, colours, Settings(steps=steps, batch_size=1, max_new_tokens=2))
     assert [record["stage"] for record in log] == ["sft", "rl", "rl"]
     assert engine_of(tmp_path).images(requests()[0][0])["tokens"].count(3) == 4  # one tile, and not five
+
+
+def test_an_image_larger_than_a_tile_is_not_shrunk_into_one(tiny, tmp_path):
+    bundles = [colour_bundle(index, "red", "blue") for index in range(3)]
+    bundles[-1]["foil_image"] = square("black", side=48)
+    data = write_bundles(tmp_path, {"train": bundles})
+    train(tiny, tmp_path / "run", data, Settings(method="sft", steps=1, batch_size=1))
+    assert engine_of(tmp_path / "run").images(requests()[0][0])["tokens"].count(3) == 5 * 4
 
 
 def test_a_run_keeps_its_prompt(tiny, colours, tmp_path):

@@ -35,7 +35,7 @@ def train(
     seed: Annotated[int, _about("Decides the order, the samples and LoRA's start.", "N")] = Settings.seed,
     prompt: Annotated[str | None, _about(PROMPT_HELP, "NAME_OR_FILE")] = None,
     image_size: Annotated[
-        int | None, _about("Longest edge. Default: 1024; one tile for SmolVLM.", "PIXELS")
+        int | None, _about("Longest edge. Default: 1024, or 1 or 2 tiles for SmolVLM.", "PIXELS")
     ] = None,
     precision: Annotated[Precision | None, _about("Default: bfloat16 where the hardware has it.")] = None,
     lora_rank: Annotated[int, _about("Of a new adapter.", "N")] = Settings.lora_rank,

@@ -3,12 +3,14 @@
 import hashlib
 import json
 from collections import defaultdict
+from collections.abc import Iterator
 
 import numpy as np
 
 from xmc.bundle import FOIL_KINDS, Bundle
 from xmc.dataset import IMAGE_COLUMNS, BuiltDataset
 from xmc.io.image_refs import parquet_images, read_image
+from xmc.io.images import read_header
 
 
 class TrainingData:
@@ -49,6 +51,12 @@ class TrainingData:
             rng = np.random.default_rng([self.seed, epoch, self.shuffle, kind])
             self.orders[kind, epoch] = stratified_order(types, rng)
         return rows[self.orders[kind, epoch][place]]
+
+
+def image_sides(built: BuiltDataset) -> Iterator[int]:
+    """The longest side of each training image. They are read only as far as they are asked for."""
+    for bundle in built.bundles("train"):
+        yield from (max(read_header(bundle[column]["bytes"])[1:]) for column in IMAGE_COLUMNS)
 
 
 def stratified_order(types: list[str], rng: np.random.Generator) -> list[int]:

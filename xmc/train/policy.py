@@ -1,7 +1,7 @@
 """The model being trained: LoRA on the language model, over a frozen vision tower."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -51,12 +51,12 @@ class Policy:
         settings: Settings,
         device: str,
         feature_cache: Path | None,
-        is_new: bool = True,
+        image_sides: Iterable[int] | None = (),
         **memory: Any,
     ) -> None:
-        """A run that is not new keeps the image size in its settings, even where that is None."""
+        """A resumed run gives None for `image_sides`, and keeps its settings' size, even if that is None."""
         self.name = locate(name)
-        loaded = load(name, None, settings.image_size, device, settings.precision, for_training=is_new)
+        loaded = load(name, None, settings.image_size, device, settings.precision, training_sides=image_sides)
         model, prefix = loaded.model, _decoder_path(loaded.model)
         self.image_size, self.continued = loaded.image_size, loaded.adapter is not None
         self.precision: Precision = "bfloat16" if model.dtype == torch.bfloat16 else "float32"

@@ -11,7 +11,7 @@ from xmc.dataset import open_dataset
 from xmc.errors import XmcError
 from xmc.io.outputs import locked
 from xmc.train import Record
-from xmc.train.data import TrainingData
+from xmc.train.data import TrainingData, image_sides
 from xmc.train.settings import Settings
 from xmc.vlm import require_train_extra
 
@@ -69,7 +69,8 @@ def train(
         earlier = run_file.run_to_resume(out)
         settings = run_file.inherit(settings, earlier) if earlier else settings
         memory = {"batch_tokens": batch_tokens, "checkpointing": checkpointing}
-        policy = Policy(str(model), settings, str(processes.device), feature_cache, not earlier, **memory)
+        sides = None if earlier else image_sides(built)
+        policy = Policy(str(model), settings, str(processes.device), feature_cache, sides, **memory)
         # With the same order, a run would begin on the very bundles that its warm start has learnt.
         data = TrainingData(built, settings.seed, shuffle=int(policy.continued))
         held_out = TrainingData(built, settings.seed, "validation") if "validation" in built.splits else None

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, cast
@@ -47,11 +47,12 @@ def load(
     device: str | None = None,
     precision: Precision | Literal["mixed"] | None = None,
     *,
-    for_training: bool = False,
+    training_sides: Iterable[int] | None = None,
 ) -> LoadedModel:
     """`name` is a model, or an adapter, which brings its base model and its image size.
 
-    With no size from either, images have the model's own, or `for_training` one that is practical.
+    With no size from either, images have the model's own. A new run gives `training_sides`, the longest side
+    of each of its images, and gets a size that is practical.
     "mixed" is float32, but for the vision tower where bfloat16 is faster.
     """
     if not sys.stderr.isatty():
@@ -65,9 +66,8 @@ def load(
                 f"{name} is a {config.model_type} model, not an image-text-to-text chat model. "
                 "Name one such as HuggingFaceTB/SmolVLM-256M-Instruct."
             )
-        if for_training and not (image_size or adapter):
-            one_tile = config.model_type in TILING
-            image_size = config.vision_config.image_size if one_tile else TRAINING_IMAGE_SIZE
+        if training_sides is not None and not (image_size or adapter):
+            image_size = _training_size(config, training_sides)
         processor = load_processor(name, image_size)
         target = choose_device(device)
         fastest = _fastest_dtype(target, config)
@@ -141,6 +141,14 @@ def _fastest_dtype(device: torch.device, config: Any) -> torch.dtype:
         features = torch.cpu.get_capabilities()
         half = device.type == "cpu" and config.dtype == torch.bfloat16 and features.get("avx512_bf16", False)
     return torch.bfloat16 if half else torch.float32
+
+
+def _training_size(config: Any, sides: Iterable[int]) -> int:
+    """A tiling model cannot read small print that is shrunk into one tile, and would learn to guess it."""
+    if config.model_type not in TILING:
+        return TRAINING_IMAGE_SIZE
+    tile: int = config.vision_config.image_size
+    return tile if all(side <= tile for side in sides) else 2 * tile
 
 
 def _set_tiles(processor: Any, config: Any, image_size: int) -> None:
