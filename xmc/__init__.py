@@ -4,7 +4,7 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.3.1"
+__version__ = "0.3.2"
 __all__ = [
     "XmcError",
     "build",
