@@ -56,7 +56,8 @@ class TrainingData:
 def image_sides(built: BuiltDataset) -> Iterator[int]:
     """The longest side of each training image. They are read only as far as they are asked for."""
     for bundle in built.bundles("train"):
-        yield from (max(read_header(bundle[column]["bytes"])[1:]) for column in IMAGE_COLUMNS)
+        for image in (bundle["image"], bundle["foil_image"]):
+            yield max(read_header(image["bytes"])[1:])
 
 
 def stratified_order(types: list[str], rng: np.random.Generator) -> list[int]:
