@@ -170,7 +170,9 @@ def test_the_tiles_that_a_cover_leaves_alone_are_encoded_once(tmp_path, family):
     engine.images(clear)
     after = engine.images(covered.getvalue())["features"]["pooler_output"][0]
     assert len(tiles) == 5 + 2  # the covered corner again, and the view of the whole
-    assert after.equal(engine_of(model).images(covered.getvalue())["features"]["pooler_output"][0])
+    fresh = engine_of(model)
+    fresh.chat.processor.image_processor.do_pad = False
+    assert after.equal(fresh.images(covered.getvalue())["features"]["pooler_output"][0])
 
 
 def test_the_disk_cache_is_reused_only_for_the_same_features(smol, tmp_path):

@@ -17,7 +17,9 @@ class TileEncoder:
         self.core = core
         self.last: dict[bytes, Tensor] = {}
 
-    def __call__(self, pixel_values: Tensor, pixel_attention_mask: Tensor) -> dict[str, Any]:
+    def __call__(self, pixel_values: Tensor, pixel_attention_mask: Tensor | None = None) -> dict[str, Any]:
+        if pixel_attention_mask is None:  # the processor does not pad
+            pixel_attention_mask = torch.ones_like(pixel_values[:, :, 0], dtype=torch.bool)
         keys = []
         for tile, mask in zip(pixel_values.split(1, 1), pixel_attention_mask.split(1, 1), strict=True):
             key = hashlib.sha256(tile.float().numpy().tobytes() + mask.numpy().tobytes()).digest()
