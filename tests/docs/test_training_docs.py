@@ -44,6 +44,6 @@ def test_the_experiment_writes_its_tables_and_resumes(real_data, tmp_path):
     assert "Charts on paired minus Charts on decidable" in charts
     files = [path for path in (out / "runs").rglob("[!.]*") if path.is_file()]
     written = [path.stat().st_mtime_ns for path in files]
-    subprocess.run([*command, "--questions", "methods"], check=True)
+    subprocess.run(command, check=True)
     assert written == [path.stat().st_mtime_ns for path in files]
     assert [path.read_text("utf-8") for path in tables] == texts
